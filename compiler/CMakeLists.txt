@@ -1,0 +1,19 @@
+# us_module indexes programs without LLVM, and is linked into the backends.
+file(GLOB module_sources CONFIGURE_DEPENDS *.c spirv/index/*.c)
+add_library(us_module STATIC ${module_sources})
+target_link_libraries(us_module PUBLIC us_support m)
+
+find_program(LLVM_CONFIG NAMES llvm-config-22 llvm-config-21 llvm-config-20 llvm-config-19 REQUIRED)
+foreach(query includedir libdir version)
+  execute_process(COMMAND ${LLVM_CONFIG} --${query} OUTPUT_VARIABLE llvm_${query}
+                  OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+endforeach()
+find_library(LLVM_LIBRARY LLVM PATHS ${llvm_libdir} NO_DEFAULT_PATH REQUIRED)
+
+file(GLOB llvm_sources CONFIGURE_DEPENDS ir/*.c spirv/*.c math/*.c cpu/*.c check/*.c)
+add_library(us_compiler OBJECT ${llvm_sources})
+target_include_directories(us_compiler SYSTEM PUBLIC ${llvm_includedir})
+target_link_libraries(us_compiler PUBLIC us_module ${LLVM_LIBRARY})
+
+us_add_plugin(compiler)
+target_link_libraries(compiler PRIVATE us_compiler)

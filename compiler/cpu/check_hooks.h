@@ -1,0 +1,27 @@
+/* check_hooks.h: where the simulator's checks enter the CPU compiler.
+ *
+ * Instrumentation is scalar IR for one work-item, and is vectorized with the kernel: affine
+ * addresses become vector accesses, and a branch that no lane takes is skipped. Lanes run in
+ * lockstep, and so do jammed vectors. A call to a declared function outside "us." and "llvm." runs
+ * once for each active lane, in lane order. A call to "us.check.*" is left to us_check_widen. */
+#pragma once
+#include "compiler/ir/ir.h"
+
+/* Runs once, after inlining and the removal of debug intrinsics and before any optimisation.
+ * Source locations are dropped afterwards. */
+void us_check_instrument(us_ir *ir, uint32_t checks);
+
+typedef struct {
+    LLVMValueRef vector; /* each lane's value */
+    /* If not NULL, each active lane i holds base + i * stride. For a pointer the stride is in
+     * bytes, and this holds only if the active lanes are less than 2 GiB apart. */
+    LLVMValueRef base;
+    int64_t stride;
+} us_lanes;
+
+/* Builds `call` for one vector of `width` work-items (1 included, still as vector types), and may
+ * add blocks. `mask` is <width x i1>: a constant if all are active, and possibly empty if not.
+ * Returns a vector, or NULL for void. A call whose name starts with "us.check.uniform." returns a
+ * scalar that holds for all its lanes. */
+LLVMValueRef us_check_widen(us_ir *ir, LLVMValueRef call, const us_lanes *arguments,
+                            LLVMValueRef mask, unsigned width);

@@ -1,0 +1,67 @@
+/* build.h: shorthands for walking and building LLVM IR. */
+#pragma once
+#include "compiler/ir/ir.h"
+
+#define US_EACH_BLOCK(function, block)                                      \
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block; \
+         block = LLVMGetNextBasicBlock(block))
+
+/* In these two the body may erase `in`; what it inserts right after `in` is not visited. */
+#define US_EACH_IN_BLOCK(block, in)                                   \
+    for (LLVMValueRef in = LLVMGetFirstInstruction(block), in##_next; \
+         in && (in##_next = LLVMGetNextInstruction(in), true); in = in##_next)
+#define US_EACH_INSTRUCTION(function, in)                                                        \
+    for (LLVMValueRef in = LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function)), in##_next; \
+         in && (in##_next = us_next_instruction(in), true); in = in##_next)
+
+#define US_EACH_USE(value, use) \
+    for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use))
+
+/* Expands to an array and its length, as LLVM's calls take them. */
+#define US_VALUES(...) \
+    (LLVMValueRef[]){__VA_ARGS__}, sizeof((LLVMValueRef[]){__VA_ARGS__}) / sizeof(LLVMValueRef)
+
+/* The next one in the function, across blocks. */
+LLVMValueRef us_next_instruction(LLVMValueRef in);
+/* 0 for what is not an instruction. */
+LLVMOpcode us_opcode(LLVMValueRef value);
+/* "" for what is not a direct call. */
+const char *us_callee_name(LLVMValueRef value);
+/* True for a call to that intrinsic, given without its type suffix, as "llvm.fma". */
+bool us_is_intrinsic(LLVMValueRef value, const char *name);
+/* Of an operand that is known to be a constant integer. */
+uint64_t us_constant_operand(LLVMValueRef in, unsigned index);
+bool us_is_float(LLVMTypeRef type);                     /* or a vector of them */
+uint64_t us_size_of(const us_ir *ir, LLVMTypeRef type); /* bytes that a store writes */
+
+LLVMValueRef us_i32(const us_ir *ir, int64_t value);
+LLVMValueRef us_i64(const us_ir *ir, int64_t value);
+/* A scalar constant, repeated if `type` is a vector. */
+LLVMValueRef us_const_int(LLVMTypeRef type, int64_t value);
+LLVMValueRef us_const_real(LLVMTypeRef type, double value);
+
+/* These build at the builder's position. */
+LLVMValueRef us_splat(us_ir *ir, LLVMValueRef scalar, unsigned width);
+LLVMValueRef us_byte_offset(us_ir *ir, LLVMValueRef pointer, LLVMValueRef bytes);
+/* An intrinsic overloaded on the type of its first argument, or not at all. */
+LLVMValueRef us_intrinsic(us_ir *ir, const char *name, LLVMValueRef *arguments, unsigned count);
+LLVMValueRef us_intrinsic_of(us_ir *ir, const char *name, LLVMTypeRef *overloads,
+                             unsigned overload_count, LLVMValueRef *arguments, unsigned count);
+/* Declares the function from the arguments' types if the module lacks it. */
+LLVMValueRef us_call(us_ir *ir, const char *name, LLVMTypeRef result, LLVMValueRef *arguments,
+                     unsigned count);
+/* An alloca in the entry block of the function that is being built. */
+LLVMValueRef us_variable(us_ir *ir, LLVMTypeRef type);
+LLVMBasicBlockRef us_new_block(us_ir *ir); /* after the current one */
+
+/* Puts the builder before `in`, with its source location. */
+void us_build_before(us_ir *ir, LLVMValueRef in);
+/* Replaces all uses of `in`, if `with` is not NULL, and erases it. */
+void us_replace(LLVMValueRef in, LLVMValueRef with);
+/* Moves all that precedes `in` to a new block, which takes over the predecessors and is returned
+ * without a terminator. `in` is not a phi, and stays in its block. */
+LLVMBasicBlockRef us_split_before(us_ir *ir, LLVMValueRef in);
+void us_add_attribute(us_ir *ir, LLVMValueRef function_or_call, LLVMAttributeIndex index,
+                      const char *name, uint64_t value);
+/* Declares a function free of effects, so that LLVM may merge, move and drop its calls. */
+void us_mark_pure(us_ir *ir, LLVMValueRef function);

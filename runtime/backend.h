@@ -1,0 +1,186 @@
+/* backend.h: all that the core knows of a backend, and a backend of the core.
+ *
+ * A backend is the plug-in `understudy/backend_NAME.so` beside the library. It exports
+ * us_backend_start and is never unloaded.
+ * The core has validated whatever it passes. Any operation may be called from any thread at any
+ * time, except that calls which submit to one stream never overlap. */
+#pragma once
+#include "support/log.h"
+#include "support/program_info.h"
+
+#include <ur_api.h>
+
+/* Each backend defines these for itself. */
+typedef struct us_unit us_unit;         /* one device */
+typedef struct us_stream us_stream;     /* a sequence of commands on one unit */
+typedef struct us_marker us_marker;     /* the end of one command */
+typedef struct us_code us_code;         /* a built program, shared by units of equal target */
+typedef struct us_function us_function; /* a kernel; lives as long as its code */
+typedef struct us_instance us_instance; /* code on one unit, with its own variables */
+typedef struct us_origin us_origin;     /* where the program made a call */
+
+typedef struct {
+    char name[128], vendor[64], driver_version[64];
+    char target[64]; /* units with equal targets share code */
+    uint8_t uuid[16];
+    char pci_address[16]; /* empty if none */
+    uint32_t vendor_id, device_id;
+    ur_device_type_t type;
+    uint32_t compute_units, clock_mhz;
+    uint64_t memory_bytes, max_allocation_bytes, cache_bytes;
+    uint32_t cache_line_bytes, local_bytes;
+    uint32_t max_group_items, max_group_size[3];
+    uint32_t sub_group_sizes[4]; /* the default first; zeros at the end */
+    bool fp16, fp64, atomic64;
+    bool shares_host_memory; /* the host may touch device allocations */
+} us_unit_info;
+
+typedef enum { US_MEMORY_HOST, US_MEMORY_DEVICE, US_MEMORY_SHARED } us_memory_kind;
+
+typedef struct {
+    us_memory_kind kind;
+    size_t size, alignment;
+    bool for_buffer; /* the storage of a ur_mem_handle_t */
+    us_origin *origin;
+} us_allocation_request;
+
+typedef struct {
+    us_instance *instance;
+    us_function *function;
+    us_range range;
+    bool local_size_is_free; /* the program left it open; range holds suggest_local_size's */
+    bool cooperative;        /* all groups must run at the same time */
+    const void *args;        /* laid out by us_kernel_info, with padding zeroed */
+    uint32_t dynamic_local_bytes;
+} us_launch;
+
+/* A box of extent[0] bytes by extent[1] rows by extent[2] slices, in any kinds of memory on any
+ * units. Pitches are of a row and of a slice. */
+typedef struct {
+    void *to;
+    const void *from;
+    size_t extent[3], to_pitch[2], from_pitch[2];
+} us_copy;
+
+/* The pattern has any size that divides `width`; each row starts it anew. */
+typedef struct {
+    void *to;
+    us_bytes pattern;
+    size_t width, rows, pitch;
+} us_fill;
+
+typedef enum {
+    US_WORK_NONE, /* only waits and signals */
+    US_WORK_LAUNCH,
+    US_WORK_COPY,
+    US_WORK_FILL,
+} us_work_kind;
+
+/* Borrowed for the call to submit: a backend copies the arguments and the pattern, and keeps the
+ * markers alive by itself. The core keeps instances and buffers until the work has ended. */
+typedef struct {
+    us_work_kind kind;
+    union {
+        us_launch launch;
+        us_copy copy;
+        us_fill fill;
+    };
+    us_marker *const *waits; /* of work already submitted, on any unit */
+    uint32_t wait_count;
+    bool timed;
+    ur_command_t command; /* what the program asked for, for reports */
+    us_origin *origin;
+} us_work;
+
+/* The simulator orders the host after all that it has seen complete, so a look on the core's own
+ * behalf must say so. */
+typedef enum {
+    US_SYNC_WAIT, /* the program, a callback or a host task blocks */
+    US_SYNC_POLL, /* the program asks */
+    US_SYNC_PEEK, /* the core asks, to reclaim resources; the program must not learn the answer */
+} us_sync;
+
+typedef struct {
+    uint32_t queue_number; /* from 1, for reports */
+    bool unordered;        /* only waits order its work; see us_backend.unordered_streams */
+} us_stream_request;
+
+typedef struct {
+    bool access, atomics;
+} us_link;
+
+typedef struct {
+    us_link (*link)(us_unit *from, us_unit *to);
+    /* Lets kernels on `from` touch device memory of `to`. Copies never need it. */
+    ur_result_t (*set_access)(us_unit *from, us_unit *to, bool enabled);
+} us_peer_ops;
+
+typedef struct {
+    ur_result_t (*capture)(us_origin **out); /* on the program's thread, inside its call */
+    void (*release)(us_origin *origin);      /* a backend that keeps one counts it itself */
+} us_origin_ops;
+
+typedef struct {
+    const char *platform_name;
+    ur_backend_t id;
+    bool unordered_streams; /* an out-of-order queue maps to one unordered stream, so that the
+                               backend sees exactly the program's dependencies */
+    bool exact_allocations; /* the core must not pool, reuse or pad allocations */
+
+    /* Cheap: creates no driver context. Units live for ever. */
+    ur_result_t (*enumerate)(us_unit *const **units, uint32_t *count);
+    const us_unit_info *(*describe)(us_unit *unit);
+    /* Around the time in which any context holds the unit. */
+    ur_result_t (*open)(us_unit *unit);
+    void (*close)(us_unit *unit);
+
+    /* Host memory names any unit of its context. */
+    ur_result_t (*allocate)(us_unit *unit, const us_allocation_request *request, void **out);
+    void (*free)(us_unit *unit, us_memory_kind kind, void *memory, size_t size, us_origin *origin);
+    uint64_t (*free_bytes)(us_unit *unit);
+
+    ur_result_t (*stream_create)(us_unit *unit, const us_stream_request *request, us_stream **out);
+    /* Does not block: work in flight goes on, and its markers stay valid. */
+    void (*stream_destroy)(us_stream *stream);
+    /* Does not wait for other work. `done` may be NULL. Work fails with the error of what it
+     * waits for; on an ordered stream that includes earlier work, until a wait has returned it. */
+    ur_result_t (*submit)(us_stream *stream, const us_work *work, us_marker **done);
+
+    /* Returns the work's own result once *status is COMPLETE. */
+    ur_result_t (*marker_sync)(us_marker *marker, us_sync how, ur_event_status_t *status);
+    /* Of timed work that has ended, in nanoseconds on the unit's clock. */
+    ur_result_t (*marker_times)(us_marker *marker, uint64_t *start, uint64_t *end);
+    void (*marker_release)(us_marker *marker); /* also before the work has ended */
+    uint64_t (*clock)(us_unit *unit);
+
+    /* Checks and links the sources, and copies what it keeps. Machine code may come later. */
+    ur_result_t (*code_build)(us_unit *unit, const us_build *build, us_log *log, us_code **out);
+    void (*code_destroy)(us_code *code);
+    const char *(*code_kernel_name)(us_code *code, uint32_t index); /* NULL past the last */
+    ur_result_t (*code_function)(us_code *code, uint32_t index, us_function **function,
+                                 const us_kernel_info **info);
+    void (*suggest_local_size)(us_unit *unit, us_function *function, us_range *range);
+    uint32_t (*max_cooperative_groups)(us_unit *unit, us_function *function, uint32_t group_items,
+                                       uint32_t dynamic_local_bytes);
+
+    ur_result_t (*instance_load)(us_unit *unit, us_code *code, us_instance **out);
+    void (*instance_unload)(us_instance *instance);
+    ur_result_t (*instance_variable)(us_instance *instance, const char *name, void **address,
+                                     size_t *size);
+
+    /* NULL where the backend has no such thing. */
+    const us_peer_ops *peers;
+    const us_origin_ops *origins;
+} us_backend;
+
+/* What the core does for a backend. */
+typedef struct {
+    /* Records the cause for this thread's urAdapterGetLastError, and returns `result`. */
+    ur_result_t (*fail)(ur_result_t result, int32_t native_code, const char *format, ...)
+        __attribute__((format(printf, 3, 4)));
+    /* Finds the live USM allocation or buffer storage that holds `address`. */
+    bool (*find_allocation)(const void *address, us_bytes *out);
+} us_host;
+
+/* Called once. A backend that cannot start says why through host->fail. */
+ur_result_t us_backend_start(const us_host *host, const us_backend **out);
