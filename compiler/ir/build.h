@@ -65,3 +65,9 @@ void us_add_attribute(us_ir *ir, LLVMValueRef function_or_call, LLVMAttributeInd
                       const char *name, uint64_t value);
 /* Declares a function free of effects, so that LLVM may merge, move and drop its calls. */
 void us_mark_pure(us_ir *ir, LLVMValueRef function);
+/* The function must be inlined by the "always-inline" pass. */
+LLVMValueRef us_add_inline_function(us_ir *ir, const char *name, LLVMTypeRef type);
+/* The type's part of an overloaded name, such as "f32" or "v16i64". Lives in the arena. */
+const char *us_type_suffix(us_ir *ir, LLVMTypeRef type);
+/* Formats into the arena. */
+const char *us_text(us_ir *ir, const char *format, ...) __attribute__((format(printf, 2, 3)));

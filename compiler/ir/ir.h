@@ -59,5 +59,5 @@ void us_ir_inline(us_ir *ir);
 void us_ir_passes(us_ir *ir, const char *pipeline);
 void us_ir_verify(us_ir *ir);
 
-/* Machine code or assembly text, from malloc. */
+/* Machine code or assembly text, from malloc, with a NUL after its `size` bytes. */
 void us_ir_emit(us_ir *ir, LLVMCodeGenFileType kind, void **bytes, size_t *size);

@@ -1,0 +1,247 @@
+#include "compiler/ir/build.h"
+
+#include <llvm-c/DebugInfo.h>
+#include <stdio.h>
+#include <string.h>
+
+LLVMValueRef us_next_instruction(LLVMValueRef in)
+{
+    LLVMValueRef next = LLVMGetNextInstruction(in);
+    LLVMBasicBlockRef block = LLVMGetInstructionParent(in);
+    while (!next && (block = LLVMGetNextBasicBlock(block)))
+        next = LLVMGetFirstInstruction(block);
+    return next;
+}
+
+LLVMOpcode us_opcode(LLVMValueRef value)
+{
+    return LLVMGetInstructionOpcode(value);
+}
+
+const char *us_callee_name(LLVMValueRef value)
+{
+    if (us_opcode(value) != LLVMCall || !LLVMIsAFunction(LLVMGetCalledValue(value)))
+        return "";
+    size_t length;
+    return LLVMGetValueName2(LLVMGetCalledValue(value), &length);
+}
+
+bool us_is_intrinsic(LLVMValueRef value, const char *name)
+{
+    const char *callee = us_callee_name(value);
+    size_t length = strlen(name);
+    return !strncmp(callee, name, length) && (!callee[length] || callee[length] == '.');
+}
+
+uint64_t us_constant_operand(LLVMValueRef in, unsigned index)
+{
+    return LLVMConstIntGetZExtValue(LLVMGetOperand(in, index));
+}
+
+static bool is_vector(LLVMTypeRef type)
+{
+    return LLVMGetTypeKind(type) == LLVMVectorTypeKind;
+}
+
+static LLVMTypeRef scalar_of(LLVMTypeRef type)
+{
+    return is_vector(type) ? LLVMGetElementType(type) : type;
+}
+
+bool us_is_float(LLVMTypeRef type)
+{
+    LLVMTypeKind kind = LLVMGetTypeKind(scalar_of(type));
+    return kind == LLVMHalfTypeKind || kind == LLVMBFloatTypeKind || kind == LLVMFloatTypeKind ||
+           kind == LLVMDoubleTypeKind;
+}
+
+uint64_t us_size_of(const us_ir *ir, LLVMTypeRef type)
+{
+    return LLVMStoreSizeOfType(ir->layout, type);
+}
+
+LLVMValueRef us_i32(const us_ir *ir, int64_t value)
+{
+    return us_const_int(ir->i32, value);
+}
+
+LLVMValueRef us_i64(const us_ir *ir, int64_t value)
+{
+    return us_const_int(ir->i64, value);
+}
+
+static LLVMValueRef repeat(LLVMValueRef scalar, LLVMTypeRef type)
+{
+    if (!is_vector(type))
+        return scalar;
+    unsigned width = LLVMGetVectorSize(type);
+    LLVMValueRef lanes[width];
+    for (unsigned i = 0; i < width; i++)
+        lanes[i] = scalar;
+    return LLVMConstVector(lanes, width);
+}
+
+LLVMValueRef us_const_int(LLVMTypeRef type, int64_t value)
+{
+    unsigned bits = LLVMGetIntTypeWidth(scalar_of(type));
+    uint64_t kept = bits < 64 ? value & ((UINT64_C(1) << bits) - 1) : (uint64_t)value;
+    return repeat(LLVMConstInt(scalar_of(type), kept, bits > 64), type);
+}
+
+LLVMValueRef us_const_real(LLVMTypeRef type, double value)
+{
+    return repeat(LLVMConstReal(scalar_of(type), value), type);
+}
+
+LLVMValueRef us_splat(us_ir *ir, LLVMValueRef scalar, unsigned width)
+{
+    LLVMValueRef poison = LLVMGetPoison(LLVMVectorType(LLVMTypeOf(scalar), width));
+    LLVMValueRef first = LLVMBuildInsertElement(ir->builder, poison, scalar, us_i64(ir, 0), "");
+    return LLVMBuildShuffleVector(ir->builder, first, poison,
+                                  LLVMConstNull(LLVMVectorType(ir->i32, width)), "");
+}
+
+LLVMValueRef us_byte_offset(us_ir *ir, LLVMValueRef pointer, LLVMValueRef bytes)
+{
+    return LLVMBuildGEP2(ir->builder, ir->i8, pointer, &bytes, 1, "");
+}
+
+LLVMValueRef us_intrinsic_of(us_ir *ir, const char *name, LLVMTypeRef *overloads,
+                             unsigned overload_count, LLVMValueRef *arguments, unsigned count)
+{
+    unsigned id = LLVMLookupIntrinsicID(name, strlen(name));
+    if (!id)
+        us_ir_fail(ir, UR_RESULT_ERROR_PROGRAM_BUILD_FAILURE, "this LLVM lacks %s", name);
+    LLVMValueRef function = LLVMGetIntrinsicDeclaration(
+        ir->module, id, overloads, LLVMIntrinsicIsOverloaded(id) ? overload_count : 0);
+    return LLVMBuildCall2(ir->builder, LLVMGlobalGetValueType(function), function, arguments, count,
+                          "");
+}
+
+LLVMValueRef us_intrinsic(us_ir *ir, const char *name, LLVMValueRef *arguments, unsigned count)
+{
+    LLVMTypeRef type = count ? LLVMTypeOf(arguments[0]) : NULL;
+    return us_intrinsic_of(ir, name, &type, count != 0, arguments, count);
+}
+
+LLVMValueRef us_call(us_ir *ir, const char *name, LLVMTypeRef result, LLVMValueRef *arguments,
+                     unsigned count)
+{
+    LLVMTypeRef parameters[count + 1];
+    for (unsigned i = 0; i < count; i++)
+        parameters[i] = LLVMTypeOf(arguments[i]);
+    LLVMTypeRef type = LLVMFunctionType(result, parameters, count, false);
+    LLVMValueRef function = LLVMGetNamedFunction(ir->module, name);
+    if (!function) {
+        function = LLVMAddFunction(ir->module, name, type);
+        us_add_attribute(ir, function, LLVMAttributeFunctionIndex, "nounwind", 0);
+    }
+    return LLVMBuildCall2(ir->builder, type, function, arguments, count, "");
+}
+
+LLVMValueRef us_variable(us_ir *ir, LLVMTypeRef type)
+{
+    LLVMBasicBlockRef entry =
+        LLVMGetEntryBasicBlock(LLVMGetBasicBlockParent(LLVMGetInsertBlock(ir->builder)));
+    LLVMBuilderRef builder = LLVMCreateBuilderInContext(ir->context);
+    LLVMPositionBuilder(builder, entry, LLVMGetFirstInstruction(entry));
+    LLVMValueRef variable = LLVMBuildAlloca(builder, type, "");
+    LLVMDisposeBuilder(builder);
+    return variable;
+}
+
+LLVMBasicBlockRef us_new_block(us_ir *ir)
+{
+    LLVMBasicBlockRef current = LLVMGetInsertBlock(ir->builder);
+    LLVMBasicBlockRef block =
+        LLVMAppendBasicBlockInContext(ir->context, LLVMGetBasicBlockParent(current), "");
+    LLVMMoveBasicBlockAfter(block, current);
+    return block;
+}
+
+void us_build_before(us_ir *ir, LLVMValueRef in)
+{
+    LLVMPositionBuilderBefore(ir->builder, in);
+    LLVMSetCurrentDebugLocation2(ir->builder, LLVMInstructionGetDebugLoc(in));
+}
+
+void us_replace(LLVMValueRef in, LLVMValueRef with)
+{
+    if (with)
+        LLVMReplaceAllUsesWith(in, with);
+    LLVMInstructionEraseFromParent(in);
+}
+
+LLVMBasicBlockRef us_split_before(us_ir *ir, LLVMValueRef in)
+{
+    LLVMBasicBlockRef rest = LLVMGetInstructionParent(in);
+    LLVMBasicBlockRef head = LLVMInsertBasicBlockInContext(ir->context, rest, "");
+    /* One use at a time: replacing all would also rewrite the phis of the successors. */
+    for (LLVMUseRef use; (use = LLVMGetFirstUse(LLVMBasicBlockAsValue(rest)));) {
+        LLVMValueRef branch = LLVMGetUser(use);
+        for (unsigned i = 0; i < LLVMGetNumSuccessors(branch); i++)
+            if (LLVMGetSuccessor(branch, i) == rest)
+                LLVMSetSuccessor(branch, i, head);
+    }
+    LLVMPositionBuilderAtEnd(ir->builder, head);
+    LLVMSetCurrentDebugLocation2(ir->builder, NULL);
+    for (LLVMValueRef moved; (moved = LLVMGetFirstInstruction(rest)) != in;) {
+        LLVMInstructionRemoveFromParent(moved);
+        LLVMInsertIntoBuilder(ir->builder, moved);
+    }
+    LLVMSetCurrentDebugLocation2(ir->builder, LLVMInstructionGetDebugLoc(in));
+    return head;
+}
+
+void us_add_attribute(us_ir *ir, LLVMValueRef function_or_call, LLVMAttributeIndex index,
+                      const char *name, uint64_t value)
+{
+    LLVMAttributeRef attribute = LLVMCreateEnumAttribute(
+        ir->context, LLVMGetEnumAttributeKindForName(name, strlen(name)), value);
+    if (LLVMIsAFunction(function_or_call))
+        LLVMAddAttributeAtIndex(function_or_call, index, attribute);
+    else
+        LLVMAddCallSiteAttribute(function_or_call, index, attribute);
+}
+
+void us_mark_pure(us_ir *ir, LLVMValueRef function)
+{
+    /* "memory" with the value 0 is memory(none). */
+    static const char *const attributes[] = {"memory", "nounwind", "willreturn", "speculatable"};
+    for (unsigned i = 0; i < sizeof attributes / sizeof *attributes; i++)
+        us_add_attribute(ir, function, LLVMAttributeFunctionIndex, attributes[i], 0);
+}
+
+LLVMValueRef us_add_inline_function(us_ir *ir, const char *name, LLVMTypeRef type)
+{
+    LLVMValueRef function = LLVMAddFunction(ir->module, name, type);
+    LLVMSetLinkage(function, LLVMInternalLinkage);
+    us_add_attribute(ir, function, LLVMAttributeFunctionIndex, "alwaysinline", 0);
+    us_add_attribute(ir, function, LLVMAttributeFunctionIndex, "nounwind", 0);
+    return function;
+}
+
+const char *us_type_suffix(us_ir *ir, LLVMTypeRef type)
+{
+    const char *lanes = is_vector(type) ? us_text(ir, "v%u", LLVMGetVectorSize(type)) : "";
+    type = scalar_of(type);
+    unsigned long long bits = LLVMSizeOfTypeInBits(ir->layout, type);
+    if (LLVMGetTypeKind(type) == LLVMPointerTypeKind)
+        return us_text(ir, "%sp%u", lanes, LLVMGetPointerAddressSpace(type));
+    if (LLVMGetTypeKind(type) == LLVMBFloatTypeKind)
+        return us_text(ir, "%sbf16", lanes);
+    return us_text(ir, "%s%c%llu", lanes, us_is_float(type) ? 'f' : 'i', bits);
+}
+
+const char *us_text(us_ir *ir, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    va_end(arguments);
+    char *text = US_NEW(&ir->arena, char, size);
+    va_start(arguments, format);
+    (void)vsnprintf(text, size, format, arguments);
+    va_end(arguments);
+    return text;
+}
