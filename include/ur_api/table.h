@@ -52,13 +52,13 @@
       UR_TABLE_INFO) \
     F(urLoaderConfigEnableLayer, LOADER_CONFIG_ENABLE_LAYER, loader_config_enable_layer, \
       (ur_loader_config_handle_t, hLoaderConfig, HANDLE), (const char *, pLayerName, POINTER)) \
-    F(urLoaderConfigSetCodeLocationCallback,
-      LOADER_CONFIG_SET_CODE_LOCATION_CALLBACK,
+    F(urLoaderConfigSetCodeLocationCallback, \
+      LOADER_CONFIG_SET_CODE_LOCATION_CALLBACK, \
       loader_config_set_code_location_callback, \
       (ur_loader_config_handle_t, hLoaderConfig, HANDLE), \
       (ur_code_location_callback_t, pfnCodeloc, POINTER), (void *, pUserData, ANY)) \
-    F(urLoaderConfigSetMockingEnabled,
-      LOADER_CONFIG_SET_MOCKING_ENABLED,
+    F(urLoaderConfigSetMockingEnabled, \
+      LOADER_CONFIG_SET_MOCKING_ENABLED, \
       loader_config_set_mocking_enabled, \
       (ur_loader_config_handle_t, hLoaderConfig, HANDLE), (ur_bool_t, enable, ANY)) \
     F(urLoaderInit, LOADER_INIT, loader_init, \
@@ -83,8 +83,8 @@
     F(urAdapterSetLoggerCallback, ADAPTER_SET_LOGGER_CALLBACK, adapter_set_logger_callback, \
       (ur_adapter_handle_t, hAdapter, HANDLE), (ur_logger_callback_t, pfnLoggerCallback, POINTER), \
       (void *, pUserData, ANY), (ur_logger_level_t, level, UP_TO, UR_LOGGER_LEVEL_QUIET)) \
-    F(urAdapterSetLoggerCallbackLevel,
-      ADAPTER_SET_LOGGER_CALLBACK_LEVEL,
+    F(urAdapterSetLoggerCallbackLevel, \
+      ADAPTER_SET_LOGGER_CALLBACK_LEVEL, \
       adapter_set_logger_callback_level, \
       (ur_adapter_handle_t, hAdapter, HANDLE), \
       (ur_logger_level_t, level, UP_TO, UR_LOGGER_LEVEL_QUIET)) \
@@ -99,8 +99,8 @@
       (ur_platform_handle_t, hPlatform, HANDLE), (ur_api_version_t *, pVersion, OUT)) \
     F(urPlatformGetNativeHandle, PLATFORM_GET_NATIVE_HANDLE, platform_get_native_handle, \
       (ur_platform_handle_t, hPlatform, HANDLE), (ur_native_handle_t *, phNativePlatform, OUT)) \
-    F(urPlatformCreateWithNativeHandle,
-      PLATFORM_CREATE_WITH_NATIVE_HANDLE,
+    F(urPlatformCreateWithNativeHandle, \
+      PLATFORM_CREATE_WITH_NATIVE_HANDLE, \
       platform_create_with_native_handle, \
       (ur_native_handle_t, hNativePlatform, ANY), (ur_adapter_handle_t, hAdapter, HANDLE), \
       (const ur_platform_native_properties_t *, pProperties, ANY), \
@@ -136,8 +136,8 @@
       (uint32_t, NumBinaries, ANY), (uint32_t *, pSelectedBinary, OUT)) \
     F(urDeviceGetNativeHandle, DEVICE_GET_NATIVE_HANDLE, device_get_native_handle, \
       (ur_device_handle_t, hDevice, HANDLE), (ur_native_handle_t *, phNativeDevice, OUT)) \
-    F(urDeviceCreateWithNativeHandle,
-      DEVICE_CREATE_WITH_NATIVE_HANDLE,
+    F(urDeviceCreateWithNativeHandle, \
+      DEVICE_CREATE_WITH_NATIVE_HANDLE, \
       device_create_with_native_handle, \
       (ur_native_handle_t, hNativeDevice, ANY), (ur_adapter_handle_t, hAdapter, HANDLE), \
       (const ur_device_native_properties_t *, pProperties, ANY), \
@@ -158,8 +158,8 @@
       (ur_context_info_t, propName, UP_TO, UR_CONTEXT_INFO_USM_FILL2D_SUPPORT), UR_TABLE_INFO) \
     F(urContextGetNativeHandle, CONTEXT_GET_NATIVE_HANDLE, context_get_native_handle, \
       (ur_context_handle_t, hContext, HANDLE), (ur_native_handle_t *, phNativeContext, OUT)) \
-    F(urContextCreateWithNativeHandle,
-      CONTEXT_CREATE_WITH_NATIVE_HANDLE,
+    F(urContextCreateWithNativeHandle, \
+      CONTEXT_CREATE_WITH_NATIVE_HANDLE, \
       context_create_with_native_handle, \
       (ur_native_handle_t, hNativeContext, ANY), (ur_adapter_handle_t, hAdapter, HANDLE), \
       (uint32_t, numDevices, ANY), \
@@ -189,13 +189,13 @@
     F(urMemGetNativeHandle, MEM_GET_NATIVE_HANDLE, mem_get_native_handle, \
       (ur_mem_handle_t, hMem, HANDLE), (ur_device_handle_t, hDevice, HANDLE_OR_NULL), \
       (ur_native_handle_t *, phNativeMem, OUT)) \
-    F(urMemBufferCreateWithNativeHandle,
-      MEM_BUFFER_CREATE_WITH_NATIVE_HANDLE,
+    F(urMemBufferCreateWithNativeHandle, \
+      MEM_BUFFER_CREATE_WITH_NATIVE_HANDLE, \
       mem_buffer_create_with_native_handle, \
       (ur_native_handle_t, hNativeMem, ANY), (ur_context_handle_t, hContext, HANDLE), \
       (const ur_mem_native_properties_t *, pProperties, ANY), (ur_mem_handle_t *, phMem, OUT)) \
-    F(urMemImageCreateWithNativeHandle,
-      MEM_IMAGE_CREATE_WITH_NATIVE_HANDLE,
+    F(urMemImageCreateWithNativeHandle, \
+      MEM_IMAGE_CREATE_WITH_NATIVE_HANDLE, \
       mem_image_create_with_native_handle, \
       (ur_native_handle_t, hNativeMem, ANY), (ur_context_handle_t, hContext, HANDLE), \
       (const ur_image_format_t *, pImageFormat, POINTER), \
@@ -219,8 +219,8 @@
       (ur_sampler_info_t, propName, UP_TO, UR_SAMPLER_INFO_FILTER_MODE), UR_TABLE_INFO) \
     F(urSamplerGetNativeHandle, SAMPLER_GET_NATIVE_HANDLE, sampler_get_native_handle, \
       (ur_sampler_handle_t, hSampler, HANDLE), (ur_native_handle_t *, phNativeSampler, OUT)) \
-    F(urSamplerCreateWithNativeHandle,
-      SAMPLER_CREATE_WITH_NATIVE_HANDLE,
+    F(urSamplerCreateWithNativeHandle, \
+      SAMPLER_CREATE_WITH_NATIVE_HANDLE, \
       sampler_create_with_native_handle, \
       (ur_native_handle_t, hNativeSampler, ANY), (ur_context_handle_t, hContext, HANDLE), \
       (const ur_sampler_native_properties_t *, pProperties, ANY), \
@@ -253,8 +253,8 @@
     F(urUSMPoolGetInfo, USM_POOL_GET_INFO, usm_pool_get_info, \
       (ur_usm_pool_handle_t, hPool, HANDLE), \
       (ur_usm_pool_info_t, propName, UP_TO, UR_USM_POOL_INFO_USED_HIGH_EXP), UR_TABLE_INFO) \
-    F(urVirtualMemGranularityGetInfo,
-      VIRTUAL_MEM_GRANULARITY_GET_INFO,
+    F(urVirtualMemGranularityGetInfo, \
+      VIRTUAL_MEM_GRANULARITY_GET_INFO, \
       virtual_mem_granularity_get_info, \
       (ur_context_handle_t, hContext, HANDLE), (ur_device_handle_t, hDevice, HANDLE_OR_NULL), \
       (size_t, allocationSize, ANY), \
@@ -322,8 +322,8 @@
     F(urProgramGetFunctionPointer, PROGRAM_GET_FUNCTION_POINTER, program_get_function_pointer, \
       (ur_device_handle_t, hDevice, HANDLE), (ur_program_handle_t, hProgram, HANDLE), \
       (const char *, pFunctionName, POINTER), (void **, ppFunctionPointer, OUT)) \
-    F(urProgramGetGlobalVariablePointer,
-      PROGRAM_GET_GLOBAL_VARIABLE_POINTER,
+    F(urProgramGetGlobalVariablePointer, \
+      PROGRAM_GET_GLOBAL_VARIABLE_POINTER, \
       program_get_global_variable_pointer, \
       (ur_device_handle_t, hDevice, HANDLE), (ur_program_handle_t, hProgram, HANDLE), \
       (const char *, pGlobalVariableName, POINTER), \
@@ -335,15 +335,15 @@
       (ur_program_handle_t, hProgram, HANDLE), (ur_device_handle_t, hDevice, HANDLE), \
       (ur_program_build_info_t, propName, UP_TO, UR_PROGRAM_BUILD_INFO_BINARY_TYPE), \
       UR_TABLE_INFO) \
-    F(urProgramSetSpecializationConstants,
-      PROGRAM_SET_SPECIALIZATION_CONSTANTS,
+    F(urProgramSetSpecializationConstants, \
+      PROGRAM_SET_SPECIALIZATION_CONSTANTS, \
       program_set_specialization_constants, \
       (ur_program_handle_t, hProgram, HANDLE), (uint32_t, count, ANY), \
       (const ur_specialization_constant_info_t *, pSpecConstants, POINTER)) \
     F(urProgramGetNativeHandle, PROGRAM_GET_NATIVE_HANDLE, program_get_native_handle, \
       (ur_program_handle_t, hProgram, HANDLE), (ur_native_handle_t *, phNativeProgram, OUT)) \
-    F(urProgramCreateWithNativeHandle,
-      PROGRAM_CREATE_WITH_NATIVE_HANDLE,
+    F(urProgramCreateWithNativeHandle, \
+      PROGRAM_CREATE_WITH_NATIVE_HANDLE, \
       program_create_with_native_handle, \
       (ur_native_handle_t, hNativeProgram, ANY), (ur_context_handle_t, hContext, HANDLE), \
       (const ur_program_native_properties_t *, pProperties, ANY), \
@@ -390,28 +390,28 @@
       (ur_kernel_handle_t, hKernel, HANDLE), (uint32_t, argIndex, ANY), \
       (const ur_kernel_arg_mem_obj_properties_t *, pProperties, HAS_FLAGS_OR_NULL, memoryAccess, \
        UR_MEM_FLAGS_MASK), (ur_mem_handle_t, hArgValue, HANDLE_OR_NULL)) \
-    F(urKernelSetSpecializationConstants,
-      KERNEL_SET_SPECIALIZATION_CONSTANTS,
+    F(urKernelSetSpecializationConstants, \
+      KERNEL_SET_SPECIALIZATION_CONSTANTS, \
       kernel_set_specialization_constants, \
       (ur_kernel_handle_t, hKernel, HANDLE), (uint32_t, count, ANY), \
       (const ur_specialization_constant_info_t *, pSpecConstants, POINTER)) \
     F(urKernelGetNativeHandle, KERNEL_GET_NATIVE_HANDLE, kernel_get_native_handle, \
       (ur_kernel_handle_t, hKernel, HANDLE), (ur_native_handle_t *, phNativeKernel, OUT)) \
-    F(urKernelCreateWithNativeHandle,
-      KERNEL_CREATE_WITH_NATIVE_HANDLE,
+    F(urKernelCreateWithNativeHandle, \
+      KERNEL_CREATE_WITH_NATIVE_HANDLE, \
       kernel_create_with_native_handle, \
       (ur_native_handle_t, hNativeKernel, ANY), (ur_context_handle_t, hContext, HANDLE), \
       (ur_program_handle_t, hProgram, HANDLE_OR_NULL), \
       (const ur_kernel_native_properties_t *, pProperties, ANY), \
       (ur_kernel_handle_t *, phKernel, OUT)) \
-    F(urKernelGetSuggestedLocalWorkSize,
-      KERNEL_GET_SUGGESTED_LOCAL_WORK_SIZE,
+    F(urKernelGetSuggestedLocalWorkSize, \
+      KERNEL_GET_SUGGESTED_LOCAL_WORK_SIZE, \
       kernel_get_suggested_local_work_size, \
       (ur_kernel_handle_t, hKernel, HANDLE), (ur_queue_handle_t, hQueue, HANDLE), \
       (uint32_t, numWorkDim, ANY), (const size_t *, pGlobalWorkOffset, POINTER), \
       (const size_t *, pGlobalWorkSize, POINTER), (size_t *, pSuggestedLocalWorkSize, OUT)) \
-    F(urKernelSuggestMaxCooperativeGroupCount,
-      KERNEL_SUGGEST_MAX_COOPERATIVE_GROUP_COUNT,
+    F(urKernelSuggestMaxCooperativeGroupCount, \
+      KERNEL_SUGGEST_MAX_COOPERATIVE_GROUP_COUNT, \
       kernel_suggest_max_cooperative_group_count, \
       (ur_kernel_handle_t, hKernel, HANDLE), (ur_device_handle_t, hDevice, HANDLE), \
       (uint32_t, workDim, ANY), (const size_t *, pLocalWorkSize, POINTER), \
@@ -430,8 +430,8 @@
     F(urQueueGetNativeHandle, QUEUE_GET_NATIVE_HANDLE, queue_get_native_handle, \
       (ur_queue_handle_t, hQueue, HANDLE), (ur_queue_native_desc_t *, pDesc, ANY), \
       (ur_native_handle_t *, phNativeQueue, OUT)) \
-    F(urQueueCreateWithNativeHandle,
-      QUEUE_CREATE_WITH_NATIVE_HANDLE,
+    F(urQueueCreateWithNativeHandle, \
+      QUEUE_CREATE_WITH_NATIVE_HANDLE, \
       queue_create_with_native_handle, \
       (ur_native_handle_t, hNativeQueue, ANY), (ur_context_handle_t, hContext, HANDLE), \
       (ur_device_handle_t, hDevice, HANDLE_OR_NULL), \
@@ -456,8 +456,8 @@
       (ur_event_handle_t, hEvent, HANDLE)) \
     F(urEventGetNativeHandle, EVENT_GET_NATIVE_HANDLE, event_get_native_handle, \
       (ur_event_handle_t, hEvent, HANDLE), (ur_native_handle_t *, phNativeEvent, OUT)) \
-    F(urEventCreateWithNativeHandle,
-      EVENT_CREATE_WITH_NATIVE_HANDLE,
+    F(urEventCreateWithNativeHandle, \
+      EVENT_CREATE_WITH_NATIVE_HANDLE, \
       event_create_with_native_handle, \
       (ur_native_handle_t, hNativeEvent, ANY), (ur_context_handle_t, hContext, HANDLE), \
       (const ur_event_native_properties_t *, pProperties, ANY), \
@@ -475,8 +475,8 @@
       UR_TABLE_WAIT_LIST, UR_TABLE_EVENT) \
     F(urEnqueueEventsWait, ENQUEUE_EVENTS_WAIT, enqueue_events_wait, \
       (ur_queue_handle_t, hQueue, HANDLE), UR_TABLE_WAIT_LIST, UR_TABLE_EVENT) \
-    F(urEnqueueEventsWaitWithBarrier,
-      ENQUEUE_EVENTS_WAIT_WITH_BARRIER,
+    F(urEnqueueEventsWaitWithBarrier, \
+      ENQUEUE_EVENTS_WAIT_WITH_BARRIER, \
       enqueue_events_wait_with_barrier, \
       (ur_queue_handle_t, hQueue, HANDLE), UR_TABLE_WAIT_LIST, UR_TABLE_EVENT) \
     F(urEnqueueMemBufferRead, ENQUEUE_MEM_BUFFER_READ, enqueue_mem_buffer_read, \
@@ -557,14 +557,14 @@
       (ur_queue_handle_t, hQueue, HANDLE), (bool, blocking, ANY), (void *, pDst, POINTER), \
       (size_t, dstPitch, ANY), (const void *, pSrc, POINTER), (size_t, srcPitch, ANY), \
       (size_t, width, ANY), (size_t, height, ANY), UR_TABLE_WAIT_LIST, UR_TABLE_EVENT) \
-    F(urEnqueueDeviceGlobalVariableWrite,
-      ENQUEUE_DEVICE_GLOBAL_VARIABLE_WRITE,
+    F(urEnqueueDeviceGlobalVariableWrite, \
+      ENQUEUE_DEVICE_GLOBAL_VARIABLE_WRITE, \
       enqueue_device_global_variable_write, \
       (ur_queue_handle_t, hQueue, HANDLE), (ur_program_handle_t, hProgram, HANDLE), \
       (const char *, name, POINTER), (bool, blockingWrite, ANY), (size_t, count, ANY), \
       (size_t, offset, ANY), (const void *, pSrc, POINTER), UR_TABLE_WAIT_LIST, UR_TABLE_EVENT) \
-    F(urEnqueueDeviceGlobalVariableRead,
-      ENQUEUE_DEVICE_GLOBAL_VARIABLE_READ,
+    F(urEnqueueDeviceGlobalVariableRead, \
+      ENQUEUE_DEVICE_GLOBAL_VARIABLE_READ, \
       enqueue_device_global_variable_read, \
       (ur_queue_handle_t, hQueue, HANDLE), (ur_program_handle_t, hProgram, HANDLE), \
       (const char *, name, POINTER), (bool, blockingRead, ANY), (size_t, count, ANY), \
@@ -605,15 +605,15 @@
     F(urUSMPoolDestroyExp, USM_POOL_DESTROY_EXP, usm_pool_destroy_exp, \
       (ur_context_handle_t, hContext, HANDLE), (ur_device_handle_t, hDevice, HANDLE), \
       (ur_usm_pool_handle_t, hPool, HANDLE)) \
-    F(urUSMPoolGetDefaultDevicePoolExp,
-      USM_POOL_GET_DEFAULT_DEVICE_POOL_EXP,
+    F(urUSMPoolGetDefaultDevicePoolExp, \
+      USM_POOL_GET_DEFAULT_DEVICE_POOL_EXP, \
       usm_pool_get_default_device_pool_exp, \
       (ur_context_handle_t, hContext, HANDLE), (ur_device_handle_t, hDevice, HANDLE), \
       (ur_usm_pool_handle_t *, pPool, OUT)) \
     F(urUSMPoolGetInfoExp, USM_POOL_GET_INFO_EXP, usm_pool_get_info_exp, \
       (ur_usm_pool_handle_t, hPool, HANDLE), \
       (ur_usm_pool_info_t, propName, UP_TO, UR_USM_POOL_INFO_USED_HIGH_EXP), \
-      (void *, pPropValue, INFO), (size_t *, pPropSizeRet, OUT_OR_NULL)) \
+      (void *, pPropValue, ANY), (size_t *, pPropSizeRet, OUT_OR_NULL)) \
     F(urUSMPoolSetInfoExp, USM_POOL_SET_INFO_EXP, usm_pool_set_info_exp, \
       (ur_usm_pool_handle_t, hPool, HANDLE), \
       (ur_usm_pool_info_t, propName, UP_TO, UR_USM_POOL_INFO_USED_HIGH_EXP), \
@@ -633,38 +633,38 @@
       (ur_usm_pool_handle_t, pool, HANDLE_OR_NULL), (size_t, widthInBytes, ANY), \
       (size_t, height, ANY), (size_t, elementSizeBytes, ANY), (void **, ppMem, OUT), \
       (size_t *, pResultPitch, OUT)) \
-    F(urBindlessImagesUnsampledImageHandleDestroyExp,
-      BINDLESS_IMAGES_UNSAMPLED_IMAGE_HANDLE_DESTROY_EXP,
+    F(urBindlessImagesUnsampledImageHandleDestroyExp, \
+      BINDLESS_IMAGES_UNSAMPLED_IMAGE_HANDLE_DESTROY_EXP, \
       bindless_images_unsampled_image_handle_destroy_exp, \
       (ur_context_handle_t, hContext, HANDLE), (ur_device_handle_t, hDevice, HANDLE), \
       (ur_exp_image_native_handle_t, hImage, ANY)) \
-    F(urBindlessImagesSampledImageHandleDestroyExp,
-      BINDLESS_IMAGES_SAMPLED_IMAGE_HANDLE_DESTROY_EXP,
+    F(urBindlessImagesSampledImageHandleDestroyExp, \
+      BINDLESS_IMAGES_SAMPLED_IMAGE_HANDLE_DESTROY_EXP, \
       bindless_images_sampled_image_handle_destroy_exp, \
       (ur_context_handle_t, hContext, HANDLE), (ur_device_handle_t, hDevice, HANDLE), \
       (ur_exp_image_native_handle_t, hImage, ANY)) \
-    F(urBindlessImagesImageAllocateExp,
-      BINDLESS_IMAGES_IMAGE_ALLOCATE_EXP,
+    F(urBindlessImagesImageAllocateExp, \
+      BINDLESS_IMAGES_IMAGE_ALLOCATE_EXP, \
       bindless_images_image_allocate_exp, \
       (ur_context_handle_t, hContext, HANDLE), (ur_device_handle_t, hDevice, HANDLE), \
       (const ur_image_format_t *, pImageFormat, POINTER), \
       (const ur_image_desc_t *, pImageDesc, POINTER), \
       (ur_exp_image_mem_native_handle_t *, phImageMem, OUT)) \
-    F(urBindlessImagesImageFreeExp,
-      BINDLESS_IMAGES_IMAGE_FREE_EXP,
+    F(urBindlessImagesImageFreeExp, \
+      BINDLESS_IMAGES_IMAGE_FREE_EXP, \
       bindless_images_image_free_exp, \
       (ur_context_handle_t, hContext, HANDLE), (ur_device_handle_t, hDevice, HANDLE), \
       (ur_exp_image_mem_native_handle_t, hImageMem, ANY)) \
-    F(urBindlessImagesUnsampledImageCreateExp,
-      BINDLESS_IMAGES_UNSAMPLED_IMAGE_CREATE_EXP,
+    F(urBindlessImagesUnsampledImageCreateExp, \
+      BINDLESS_IMAGES_UNSAMPLED_IMAGE_CREATE_EXP, \
       bindless_images_unsampled_image_create_exp, \
       (ur_context_handle_t, hContext, HANDLE), (ur_device_handle_t, hDevice, HANDLE), \
       (ur_exp_image_mem_native_handle_t, hImageMem, ANY), \
       (const ur_image_format_t *, pImageFormat, POINTER), \
       (const ur_image_desc_t *, pImageDesc, POINTER), \
       (ur_exp_image_native_handle_t *, phImage, OUT)) \
-    F(urBindlessImagesSampledImageCreateExp,
-      BINDLESS_IMAGES_SAMPLED_IMAGE_CREATE_EXP,
+    F(urBindlessImagesSampledImageCreateExp, \
+      BINDLESS_IMAGES_SAMPLED_IMAGE_CREATE_EXP, \
       bindless_images_sampled_image_create_exp, \
       (ur_context_handle_t, hContext, HANDLE), (ur_device_handle_t, hDevice, HANDLE), \
       (ur_exp_image_mem_native_handle_t, hImageMem, ANY), \
@@ -672,8 +672,8 @@
       (const ur_image_desc_t *, pImageDesc, POINTER), \
       (const ur_sampler_desc_t *, pSamplerDesc, POINTER), \
       (ur_exp_image_native_handle_t *, phImage, OUT)) \
-    F(urBindlessImagesImageCopyExp,
-      BINDLESS_IMAGES_IMAGE_COPY_EXP,
+    F(urBindlessImagesImageCopyExp, \
+      BINDLESS_IMAGES_IMAGE_COPY_EXP, \
       bindless_images_image_copy_exp, \
       (ur_queue_handle_t, hQueue, HANDLE), (const void *, pSrc, POINTER), (void *, pDst, POINTER), \
       (const ur_image_desc_t *, pSrcImageDesc, POINTER), \
@@ -683,49 +683,49 @@
       (ur_exp_image_copy_region_t *, pCopyRegion, POINTER), \
       (ur_exp_image_copy_flags_t, imageCopyFlags, FLAGS, UR_EXP_IMAGE_COPY_FLAGS_MASK), \
       UR_TABLE_WAIT_LIST, UR_TABLE_EVENT) \
-    F(urBindlessImagesImageGetInfoExp,
-      BINDLESS_IMAGES_IMAGE_GET_INFO_EXP,
+    F(urBindlessImagesImageGetInfoExp, \
+      BINDLESS_IMAGES_IMAGE_GET_INFO_EXP, \
       bindless_images_image_get_info_exp, \
       (ur_context_handle_t, hContext, HANDLE), (ur_exp_image_mem_native_handle_t, hImageMem, ANY), \
-      (ur_image_info_t, propName, UP_TO, UR_IMAGE_INFO_NUM_SAMPLES), (void *, pPropValue, INFO), \
+      (ur_image_info_t, propName, UP_TO, UR_IMAGE_INFO_NUM_SAMPLES), (void *, pPropValue, ANY), \
       (size_t *, pPropSizeRet, OUT_OR_NULL)) \
-    F(urBindlessImagesGetImageMemoryHandleTypeSupportExp,
-      BINDLESS_IMAGES_GET_IMAGE_MEMORY_HANDLE_TYPE_SUPPORT_EXP,
+    F(urBindlessImagesGetImageMemoryHandleTypeSupportExp, \
+      BINDLESS_IMAGES_GET_IMAGE_MEMORY_HANDLE_TYPE_SUPPORT_EXP, \
       bindless_images_get_image_memory_handle_type_support_exp, \
       (ur_context_handle_t, hContext, HANDLE), (ur_device_handle_t, hDevice, HANDLE), \
       (const ur_image_desc_t *, pImageDesc, POINTER), \
       (const ur_image_format_t *, pImageFormat, POINTER), \
       (ur_exp_image_mem_type_t, imageMemHandleType, UP_TO, UR_EXP_IMAGE_MEM_TYPE_OPAQUE_HANDLE), \
       (ur_bool_t *, pSupportedRet, OUT)) \
-    F(urBindlessImagesGetImageUnsampledHandleSupportExp,
-      BINDLESS_IMAGES_GET_IMAGE_UNSAMPLED_HANDLE_SUPPORT_EXP,
+    F(urBindlessImagesGetImageUnsampledHandleSupportExp, \
+      BINDLESS_IMAGES_GET_IMAGE_UNSAMPLED_HANDLE_SUPPORT_EXP, \
       bindless_images_get_image_unsampled_handle_support_exp, \
       (ur_context_handle_t, hContext, HANDLE), (ur_device_handle_t, hDevice, HANDLE), \
       (const ur_image_desc_t *, pImageDesc, POINTER), \
       (const ur_image_format_t *, pImageFormat, POINTER), \
       (ur_exp_image_mem_type_t, imageMemHandleType, UP_TO, UR_EXP_IMAGE_MEM_TYPE_OPAQUE_HANDLE), \
       (ur_bool_t *, pSupportedRet, OUT)) \
-    F(urBindlessImagesGetImageSampledHandleSupportExp,
-      BINDLESS_IMAGES_GET_IMAGE_SAMPLED_HANDLE_SUPPORT_EXP,
+    F(urBindlessImagesGetImageSampledHandleSupportExp, \
+      BINDLESS_IMAGES_GET_IMAGE_SAMPLED_HANDLE_SUPPORT_EXP, \
       bindless_images_get_image_sampled_handle_support_exp, \
       (ur_context_handle_t, hContext, HANDLE), (ur_device_handle_t, hDevice, HANDLE), \
       (const ur_image_desc_t *, pImageDesc, POINTER), \
       (const ur_image_format_t *, pImageFormat, POINTER), \
       (ur_exp_image_mem_type_t, imageMemHandleType, UP_TO, UR_EXP_IMAGE_MEM_TYPE_OPAQUE_HANDLE), \
       (ur_bool_t *, pSupportedRet, OUT)) \
-    F(urBindlessImagesMipmapGetLevelExp,
-      BINDLESS_IMAGES_MIPMAP_GET_LEVEL_EXP,
+    F(urBindlessImagesMipmapGetLevelExp, \
+      BINDLESS_IMAGES_MIPMAP_GET_LEVEL_EXP, \
       bindless_images_mipmap_get_level_exp, \
       (ur_context_handle_t, hContext, HANDLE), (ur_device_handle_t, hDevice, HANDLE), \
       (ur_exp_image_mem_native_handle_t, hImageMem, ANY), (uint32_t, mipmapLevel, ANY), \
       (ur_exp_image_mem_native_handle_t *, phImageMem, OUT)) \
-    F(urBindlessImagesMipmapFreeExp,
-      BINDLESS_IMAGES_MIPMAP_FREE_EXP,
+    F(urBindlessImagesMipmapFreeExp, \
+      BINDLESS_IMAGES_MIPMAP_FREE_EXP, \
       bindless_images_mipmap_free_exp, \
       (ur_context_handle_t, hContext, HANDLE), (ur_device_handle_t, hDevice, HANDLE), \
       (ur_exp_image_mem_native_handle_t, hMem, ANY)) \
-    F(urBindlessImagesImportExternalMemoryExp,
-      BINDLESS_IMAGES_IMPORT_EXTERNAL_MEMORY_EXP,
+    F(urBindlessImagesImportExternalMemoryExp, \
+      BINDLESS_IMAGES_IMPORT_EXTERNAL_MEMORY_EXP, \
       bindless_images_import_external_memory_exp, \
       (ur_context_handle_t, hContext, HANDLE), (ur_device_handle_t, hDevice, HANDLE), \
       (size_t, size, ANY), \
@@ -733,57 +733,57 @@
        UR_EXP_EXTERNAL_MEM_TYPE_WIN32_NT_DX11_RESOURCE), \
       (ur_exp_external_mem_desc_t *, pExternalMemDesc, POINTER), \
       (ur_exp_external_mem_handle_t *, phExternalMem, OUT)) \
-    F(urBindlessImagesMapExternalArrayExp,
-      BINDLESS_IMAGES_MAP_EXTERNAL_ARRAY_EXP,
+    F(urBindlessImagesMapExternalArrayExp, \
+      BINDLESS_IMAGES_MAP_EXTERNAL_ARRAY_EXP, \
       bindless_images_map_external_array_exp, \
       (ur_context_handle_t, hContext, HANDLE), (ur_device_handle_t, hDevice, HANDLE), \
       (const ur_image_format_t *, pImageFormat, POINTER), \
       (const ur_image_desc_t *, pImageDesc, POINTER), \
       (ur_exp_external_mem_handle_t, hExternalMem, HANDLE), \
       (ur_exp_image_mem_native_handle_t *, phImageMem, OUT)) \
-    F(urBindlessImagesMapExternalLinearMemoryExp,
-      BINDLESS_IMAGES_MAP_EXTERNAL_LINEAR_MEMORY_EXP,
+    F(urBindlessImagesMapExternalLinearMemoryExp, \
+      BINDLESS_IMAGES_MAP_EXTERNAL_LINEAR_MEMORY_EXP, \
       bindless_images_map_external_linear_memory_exp, \
       (ur_context_handle_t, hContext, HANDLE), (ur_device_handle_t, hDevice, HANDLE), \
       (uint64_t, offset, ANY), (uint64_t, size, ANY), \
       (ur_exp_external_mem_handle_t, hExternalMem, HANDLE), (void **, ppRetMem, OUT)) \
-    F(urBindlessImagesReleaseExternalMemoryExp,
-      BINDLESS_IMAGES_RELEASE_EXTERNAL_MEMORY_EXP,
+    F(urBindlessImagesReleaseExternalMemoryExp, \
+      BINDLESS_IMAGES_RELEASE_EXTERNAL_MEMORY_EXP, \
       bindless_images_release_external_memory_exp, \
       (ur_context_handle_t, hContext, HANDLE), (ur_device_handle_t, hDevice, HANDLE), \
       (ur_exp_external_mem_handle_t, hExternalMem, HANDLE)) \
-    F(urBindlessImagesFreeMappedLinearMemoryExp,
-      BINDLESS_IMAGES_FREE_MAPPED_LINEAR_MEMORY_EXP,
+    F(urBindlessImagesFreeMappedLinearMemoryExp, \
+      BINDLESS_IMAGES_FREE_MAPPED_LINEAR_MEMORY_EXP, \
       bindless_images_free_mapped_linear_memory_exp, \
       (ur_context_handle_t, hContext, HANDLE), (ur_device_handle_t, hDevice, HANDLE), \
       (void *, pMem, POINTER)) \
-    F(urBindlessImagesSupportsImportingHandleTypeExp,
-      BINDLESS_IMAGES_SUPPORTS_IMPORTING_HANDLE_TYPE_EXP,
+    F(urBindlessImagesSupportsImportingHandleTypeExp, \
+      BINDLESS_IMAGES_SUPPORTS_IMPORTING_HANDLE_TYPE_EXP, \
       bindless_images_supports_importing_handle_type_exp, \
       (ur_device_handle_t, hDevice, HANDLE), \
       (ur_exp_external_mem_type_t, memHandleType, UP_TO, \
        UR_EXP_EXTERNAL_MEM_TYPE_WIN32_NT_DX11_RESOURCE), (ur_bool_t *, pSupportedRet, OUT)) \
-    F(urBindlessImagesImportExternalSemaphoreExp,
-      BINDLESS_IMAGES_IMPORT_EXTERNAL_SEMAPHORE_EXP,
+    F(urBindlessImagesImportExternalSemaphoreExp, \
+      BINDLESS_IMAGES_IMPORT_EXTERNAL_SEMAPHORE_EXP, \
       bindless_images_import_external_semaphore_exp, \
       (ur_context_handle_t, hContext, HANDLE), (ur_device_handle_t, hDevice, HANDLE), \
       (ur_exp_external_semaphore_type_t, semHandleType, UP_TO, \
        UR_EXP_EXTERNAL_SEMAPHORE_TYPE_TIMELINE_WIN32_NT), \
       (ur_exp_external_semaphore_desc_t *, pExternalSemaphoreDesc, POINTER), \
       (ur_exp_external_semaphore_handle_t *, phExternalSemaphore, OUT)) \
-    F(urBindlessImagesReleaseExternalSemaphoreExp,
-      BINDLESS_IMAGES_RELEASE_EXTERNAL_SEMAPHORE_EXP,
+    F(urBindlessImagesReleaseExternalSemaphoreExp, \
+      BINDLESS_IMAGES_RELEASE_EXTERNAL_SEMAPHORE_EXP, \
       bindless_images_release_external_semaphore_exp, \
       (ur_context_handle_t, hContext, HANDLE), (ur_device_handle_t, hDevice, HANDLE), \
       (ur_exp_external_semaphore_handle_t, hExternalSemaphore, HANDLE)) \
-    F(urBindlessImagesWaitExternalSemaphoreExp,
-      BINDLESS_IMAGES_WAIT_EXTERNAL_SEMAPHORE_EXP,
+    F(urBindlessImagesWaitExternalSemaphoreExp, \
+      BINDLESS_IMAGES_WAIT_EXTERNAL_SEMAPHORE_EXP, \
       bindless_images_wait_external_semaphore_exp, \
       (ur_queue_handle_t, hQueue, HANDLE), \
       (ur_exp_external_semaphore_handle_t, hSemaphore, HANDLE), (bool, hasWaitValue, ANY), \
       (uint64_t, waitValue, ANY), UR_TABLE_WAIT_LIST, UR_TABLE_EVENT) \
-    F(urBindlessImagesSignalExternalSemaphoreExp,
-      BINDLESS_IMAGES_SIGNAL_EXTERNAL_SEMAPHORE_EXP,
+    F(urBindlessImagesSignalExternalSemaphoreExp, \
+      BINDLESS_IMAGES_SIGNAL_EXTERNAL_SEMAPHORE_EXP, \
       bindless_images_signal_external_semaphore_exp, \
       (ur_queue_handle_t, hQueue, HANDLE), \
       (ur_exp_external_semaphore_handle_t, hSemaphore, HANDLE), (bool, hasSignalValue, ANY), \
@@ -798,8 +798,8 @@
       (ur_exp_command_buffer_handle_t, hCommandBuffer, HANDLE)) \
     F(urCommandBufferFinalizeExp, COMMAND_BUFFER_FINALIZE_EXP, command_buffer_finalize_exp, \
       (ur_exp_command_buffer_handle_t, hCommandBuffer, HANDLE)) \
-    F(urCommandBufferAppendKernelLaunchExp,
-      COMMAND_BUFFER_APPEND_KERNEL_LAUNCH_EXP,
+    F(urCommandBufferAppendKernelLaunchExp, \
+      COMMAND_BUFFER_APPEND_KERNEL_LAUNCH_EXP, \
       command_buffer_append_kernel_launch_exp, \
       (ur_exp_command_buffer_handle_t, hCommandBuffer, HANDLE), \
       (ur_kernel_handle_t, hKernel, HANDLE), (uint32_t, workDim, ANY), \
@@ -807,79 +807,79 @@
       (const size_t *, pLocalWorkSize, ANY), (uint32_t, numKernelAlternatives, ANY), \
       (ur_kernel_handle_t *, phKernelAlternatives, HANDLES_OR_NULL, numKernelAlternatives), \
       UR_TABLE_APPEND) \
-    F(urCommandBufferAppendUSMMemcpyExp,
-      COMMAND_BUFFER_APPEND_USM_MEMCPY_EXP,
+    F(urCommandBufferAppendUSMMemcpyExp, \
+      COMMAND_BUFFER_APPEND_USM_MEMCPY_EXP, \
       command_buffer_append_usm_memcpy_exp, \
       (ur_exp_command_buffer_handle_t, hCommandBuffer, HANDLE), (void *, pDst, POINTER), \
       (const void *, pSrc, POINTER), (size_t, size, ANY), UR_TABLE_APPEND) \
-    F(urCommandBufferAppendUSMFillExp,
-      COMMAND_BUFFER_APPEND_USM_FILL_EXP,
+    F(urCommandBufferAppendUSMFillExp, \
+      COMMAND_BUFFER_APPEND_USM_FILL_EXP, \
       command_buffer_append_usm_fill_exp, \
       (ur_exp_command_buffer_handle_t, hCommandBuffer, HANDLE), (void *, pMemory, POINTER), \
       (const void *, pPattern, POINTER), (size_t, patternSize, ANY), (size_t, size, ANY), \
       UR_TABLE_APPEND) \
-    F(urCommandBufferAppendMemBufferCopyExp,
-      COMMAND_BUFFER_APPEND_MEM_BUFFER_COPY_EXP,
+    F(urCommandBufferAppendMemBufferCopyExp, \
+      COMMAND_BUFFER_APPEND_MEM_BUFFER_COPY_EXP, \
       command_buffer_append_mem_buffer_copy_exp, \
       (ur_exp_command_buffer_handle_t, hCommandBuffer, HANDLE), \
       (ur_mem_handle_t, hSrcMem, HANDLE), (ur_mem_handle_t, hDstMem, HANDLE), \
       (size_t, srcOffset, ANY), (size_t, dstOffset, ANY), (size_t, size, ANY), UR_TABLE_APPEND) \
-    F(urCommandBufferAppendMemBufferWriteExp,
-      COMMAND_BUFFER_APPEND_MEM_BUFFER_WRITE_EXP,
+    F(urCommandBufferAppendMemBufferWriteExp, \
+      COMMAND_BUFFER_APPEND_MEM_BUFFER_WRITE_EXP, \
       command_buffer_append_mem_buffer_write_exp, \
       (ur_exp_command_buffer_handle_t, hCommandBuffer, HANDLE), \
       (ur_mem_handle_t, hBuffer, HANDLE), (size_t, offset, ANY), (size_t, size, ANY), \
       (const void *, pSrc, POINTER), UR_TABLE_APPEND) \
-    F(urCommandBufferAppendMemBufferReadExp,
-      COMMAND_BUFFER_APPEND_MEM_BUFFER_READ_EXP,
+    F(urCommandBufferAppendMemBufferReadExp, \
+      COMMAND_BUFFER_APPEND_MEM_BUFFER_READ_EXP, \
       command_buffer_append_mem_buffer_read_exp, \
       (ur_exp_command_buffer_handle_t, hCommandBuffer, HANDLE), \
       (ur_mem_handle_t, hBuffer, HANDLE), (size_t, offset, ANY), (size_t, size, ANY), \
       (void *, pDst, POINTER), UR_TABLE_APPEND) \
-    F(urCommandBufferAppendMemBufferCopyRectExp,
-      COMMAND_BUFFER_APPEND_MEM_BUFFER_COPY_RECT_EXP,
+    F(urCommandBufferAppendMemBufferCopyRectExp, \
+      COMMAND_BUFFER_APPEND_MEM_BUFFER_COPY_RECT_EXP, \
       command_buffer_append_mem_buffer_copy_rect_exp, \
       (ur_exp_command_buffer_handle_t, hCommandBuffer, HANDLE), \
       (ur_mem_handle_t, hSrcMem, HANDLE), (ur_mem_handle_t, hDstMem, HANDLE), \
       (ur_rect_offset_t, srcOrigin, ANY), (ur_rect_offset_t, dstOrigin, ANY), \
       (ur_rect_region_t, region, ANY), (size_t, srcRowPitch, ANY), (size_t, srcSlicePitch, ANY), \
       (size_t, dstRowPitch, ANY), (size_t, dstSlicePitch, ANY), UR_TABLE_APPEND) \
-    F(urCommandBufferAppendMemBufferWriteRectExp,
-      COMMAND_BUFFER_APPEND_MEM_BUFFER_WRITE_RECT_EXP,
+    F(urCommandBufferAppendMemBufferWriteRectExp, \
+      COMMAND_BUFFER_APPEND_MEM_BUFFER_WRITE_RECT_EXP, \
       command_buffer_append_mem_buffer_write_rect_exp, \
       (ur_exp_command_buffer_handle_t, hCommandBuffer, HANDLE), \
       (ur_mem_handle_t, hBuffer, HANDLE), (ur_rect_offset_t, bufferOffset, ANY), \
       (ur_rect_offset_t, hostOffset, ANY), (ur_rect_region_t, region, ANY), \
       (size_t, bufferRowPitch, ANY), (size_t, bufferSlicePitch, ANY), (size_t, hostRowPitch, ANY), \
       (size_t, hostSlicePitch, ANY), (void *, pSrc, POINTER), UR_TABLE_APPEND) \
-    F(urCommandBufferAppendMemBufferReadRectExp,
-      COMMAND_BUFFER_APPEND_MEM_BUFFER_READ_RECT_EXP,
+    F(urCommandBufferAppendMemBufferReadRectExp, \
+      COMMAND_BUFFER_APPEND_MEM_BUFFER_READ_RECT_EXP, \
       command_buffer_append_mem_buffer_read_rect_exp, \
       (ur_exp_command_buffer_handle_t, hCommandBuffer, HANDLE), \
       (ur_mem_handle_t, hBuffer, HANDLE), (ur_rect_offset_t, bufferOffset, ANY), \
       (ur_rect_offset_t, hostOffset, ANY), (ur_rect_region_t, region, ANY), \
       (size_t, bufferRowPitch, ANY), (size_t, bufferSlicePitch, ANY), (size_t, hostRowPitch, ANY), \
       (size_t, hostSlicePitch, ANY), (void *, pDst, POINTER), UR_TABLE_APPEND) \
-    F(urCommandBufferAppendMemBufferFillExp,
-      COMMAND_BUFFER_APPEND_MEM_BUFFER_FILL_EXP,
+    F(urCommandBufferAppendMemBufferFillExp, \
+      COMMAND_BUFFER_APPEND_MEM_BUFFER_FILL_EXP, \
       command_buffer_append_mem_buffer_fill_exp, \
       (ur_exp_command_buffer_handle_t, hCommandBuffer, HANDLE), \
       (ur_mem_handle_t, hBuffer, HANDLE), (const void *, pPattern, POINTER), \
       (size_t, patternSize, ANY), (size_t, offset, ANY), (size_t, size, ANY), UR_TABLE_APPEND) \
-    F(urCommandBufferAppendUSMPrefetchExp,
-      COMMAND_BUFFER_APPEND_USM_PREFETCH_EXP,
+    F(urCommandBufferAppendUSMPrefetchExp, \
+      COMMAND_BUFFER_APPEND_USM_PREFETCH_EXP, \
       command_buffer_append_usm_prefetch_exp, \
       (ur_exp_command_buffer_handle_t, hCommandBuffer, HANDLE), (const void *, pMemory, POINTER), \
       (size_t, size, ANY), (ur_usm_migration_flags_t, flags, FLAGS, UR_USM_MIGRATION_FLAGS_MASK), \
       UR_TABLE_APPEND) \
-    F(urCommandBufferAppendUSMAdviseExp,
-      COMMAND_BUFFER_APPEND_USM_ADVISE_EXP,
+    F(urCommandBufferAppendUSMAdviseExp, \
+      COMMAND_BUFFER_APPEND_USM_ADVISE_EXP, \
       command_buffer_append_usm_advise_exp, \
       (ur_exp_command_buffer_handle_t, hCommandBuffer, HANDLE), (const void *, pMemory, POINTER), \
       (size_t, size, ANY), (ur_usm_advice_flags_t, advice, FLAGS, UR_USM_ADVICE_FLAGS_MASK), \
       UR_TABLE_APPEND) \
-    F(urCommandBufferAppendNativeCommandExp,
-      COMMAND_BUFFER_APPEND_NATIVE_COMMAND_EXP,
+    F(urCommandBufferAppendNativeCommandExp, \
+      COMMAND_BUFFER_APPEND_NATIVE_COMMAND_EXP, \
       command_buffer_append_native_command_exp, \
       (ur_exp_command_buffer_handle_t, hCommandBuffer, HANDLE), \
       (ur_exp_command_buffer_native_command_function_t, pfnNativeCommand, POINTER), \
@@ -889,48 +889,48 @@
       (ur_queue_handle_t, hQueue, HANDLE), \
       (ur_exp_command_buffer_handle_t, hCommandBuffer, HANDLE), UR_TABLE_WAIT_LIST, \
       UR_TABLE_EVENT) \
-    F(urCommandBufferUpdateKernelLaunchExp,
-      COMMAND_BUFFER_UPDATE_KERNEL_LAUNCH_EXP,
+    F(urCommandBufferUpdateKernelLaunchExp, \
+      COMMAND_BUFFER_UPDATE_KERNEL_LAUNCH_EXP, \
       command_buffer_update_kernel_launch_exp, \
       (ur_exp_command_buffer_handle_t, hCommandBuffer, HANDLE), (uint32_t, numKernelUpdates, ANY), \
       (const ur_exp_command_buffer_update_kernel_launch_desc_t *, pUpdateKernelLaunch, POINTER)) \
-    F(urCommandBufferUpdateSignalEventExp,
-      COMMAND_BUFFER_UPDATE_SIGNAL_EVENT_EXP,
+    F(urCommandBufferUpdateSignalEventExp, \
+      COMMAND_BUFFER_UPDATE_SIGNAL_EVENT_EXP, \
       command_buffer_update_signal_event_exp, \
       (ur_exp_command_buffer_command_handle_t, hCommand, HANDLE), \
       (ur_event_handle_t *, phSignalEvent, OUT)) \
-    F(urCommandBufferUpdateWaitEventsExp,
-      COMMAND_BUFFER_UPDATE_WAIT_EVENTS_EXP,
+    F(urCommandBufferUpdateWaitEventsExp, \
+      COMMAND_BUFFER_UPDATE_WAIT_EVENTS_EXP, \
       command_buffer_update_wait_events_exp, \
       (ur_exp_command_buffer_command_handle_t, hCommand, HANDLE), UR_TABLE_WAIT_LIST) \
     F(urCommandBufferGetInfoExp, COMMAND_BUFFER_GET_INFO_EXP, command_buffer_get_info_exp, \
       (ur_exp_command_buffer_handle_t, hCommandBuffer, HANDLE), \
       (ur_exp_command_buffer_info_t, propName, UP_TO, UR_EXP_COMMAND_BUFFER_INFO_DESCRIPTOR), \
       UR_TABLE_INFO) \
-    F(urCommandBufferGetNativeHandleExp,
-      COMMAND_BUFFER_GET_NATIVE_HANDLE_EXP,
+    F(urCommandBufferGetNativeHandleExp, \
+      COMMAND_BUFFER_GET_NATIVE_HANDLE_EXP, \
       command_buffer_get_native_handle_exp, \
       (ur_exp_command_buffer_handle_t, hCommandBuffer, HANDLE), \
       (ur_native_handle_t *, phNativeCommandBuffer, OUT)) \
-    F(urEnqueueTimestampRecordingExp,
-      ENQUEUE_TIMESTAMP_RECORDING_EXP,
+    F(urEnqueueTimestampRecordingExp, \
+      ENQUEUE_TIMESTAMP_RECORDING_EXP, \
       enqueue_timestamp_recording_exp, \
       (ur_queue_handle_t, hQueue, HANDLE), (bool, blocking, ANY), UR_TABLE_WAIT_LIST, \
       (ur_event_handle_t *, phEvent, OUT)) \
-    F(urMemoryExportAllocExportableMemoryExp,
-      MEMORY_EXPORT_ALLOC_EXPORTABLE_MEMORY_EXP,
+    F(urMemoryExportAllocExportableMemoryExp, \
+      MEMORY_EXPORT_ALLOC_EXPORTABLE_MEMORY_EXP, \
       memory_export_alloc_exportable_memory_exp, \
       (ur_context_handle_t, hContext, HANDLE), (ur_device_handle_t, hDevice, HANDLE), \
       (size_t, alignment, ANY), (size_t, size, ANY), \
       (ur_exp_external_mem_type_t, handleTypeToExport, UP_TO, \
        UR_EXP_EXTERNAL_MEM_TYPE_WIN32_NT_DX11_RESOURCE), (void **, ppMem, OUT)) \
-    F(urMemoryExportFreeExportableMemoryExp,
-      MEMORY_EXPORT_FREE_EXPORTABLE_MEMORY_EXP,
+    F(urMemoryExportFreeExportableMemoryExp, \
+      MEMORY_EXPORT_FREE_EXPORTABLE_MEMORY_EXP, \
       memory_export_free_exportable_memory_exp, \
       (ur_context_handle_t, hContext, HANDLE), (ur_device_handle_t, hDevice, HANDLE), \
       (void *, pMem, POINTER)) \
-    F(urMemoryExportExportMemoryHandleExp,
-      MEMORY_EXPORT_EXPORT_MEMORY_HANDLE_EXP,
+    F(urMemoryExportExportMemoryHandleExp, \
+      MEMORY_EXPORT_EXPORT_MEMORY_HANDLE_EXP, \
       memory_export_export_memory_handle_exp, \
       (ur_context_handle_t, hContext, HANDLE), (ur_device_handle_t, hDevice, HANDLE), \
       (ur_exp_external_mem_type_t, handleTypeToExport, UP_TO, \
@@ -954,22 +954,22 @@
       (ur_context_handle_t, hContext, HANDLE), (void *, pMem, POINTER), (size_t, size, ANY)) \
     F(urUSMReleaseExp, USM_RELEASE_EXP, usm_release_exp, \
       (ur_context_handle_t, hContext, HANDLE), (void *, pMem, POINTER)) \
-    F(urUsmP2PEnablePeerAccessExp,
-      USM_P2P_ENABLE_PEER_ACCESS_EXP,
+    F(urUsmP2PEnablePeerAccessExp, \
+      USM_P2P_ENABLE_PEER_ACCESS_EXP, \
       usm_p2p_enable_peer_access_exp, \
       (ur_device_handle_t, commandDevice, HANDLE), (ur_device_handle_t, peerDevice, HANDLE)) \
-    F(urUsmP2PDisablePeerAccessExp,
-      USM_P2P_DISABLE_PEER_ACCESS_EXP,
+    F(urUsmP2PDisablePeerAccessExp, \
+      USM_P2P_DISABLE_PEER_ACCESS_EXP, \
       usm_p2p_disable_peer_access_exp, \
       (ur_device_handle_t, commandDevice, HANDLE), (ur_device_handle_t, peerDevice, HANDLE)) \
-    F(urUsmP2PPeerAccessGetInfoExp,
-      USM_P2P_PEER_ACCESS_GET_INFO_EXP,
+    F(urUsmP2PPeerAccessGetInfoExp, \
+      USM_P2P_PEER_ACCESS_GET_INFO_EXP, \
       usm_p2p_peer_access_get_info_exp, \
       (ur_device_handle_t, commandDevice, HANDLE), (ur_device_handle_t, peerDevice, HANDLE), \
       (ur_exp_peer_info_t, propName, UP_TO, UR_EXP_PEER_INFO_UR_PEER_ATOMICS_SUPPORT), \
       UR_TABLE_INFO) \
-    F(urEnqueueEventsWaitWithBarrierExt,
-      ENQUEUE_EVENTS_WAIT_WITH_BARRIER_EXT,
+    F(urEnqueueEventsWaitWithBarrierExt, \
+      ENQUEUE_EVENTS_WAIT_WITH_BARRIER_EXT, \
       enqueue_events_wait_with_barrier_ext, \
       (ur_queue_handle_t, hQueue, HANDLE), \
       (const ur_exp_enqueue_ext_properties_t *, pProperties, HAS_FLAGS_OR_NULL, flags, \
@@ -981,14 +981,14 @@
       (const ur_mem_handle_t *, phMemList, HANDLES_OR_NULL, numMemsInMemList), \
       (const ur_exp_enqueue_native_command_properties_t *, pProperties, HAS_FLAGS_OR_NULL, flags, \
        UR_EXP_ENQUEUE_NATIVE_COMMAND_FLAGS_MASK), UR_TABLE_WAIT_LIST, UR_TABLE_EVENT)
-      // clang-format on
+// clang-format on
 
-      /* UR_TABLE_EACH(M, S, (a...), (b...)) is M(a...) S() M(b...), for up to 18 parameters. */
-#define UR_TABLE_EACH(M, S, ...)                                                           \
-          UR_TABLE_PICK(__VA_ARGS__, 18, 17, 16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, \
-                        1, 0)(M, S, __VA_ARGS__)
+/* UR_TABLE_EACH(M, S, (a...), (b...)) is M(a...) S() M(b...), for up to 18 parameters. */
+#define UR_TABLE_EACH(M, S, ...)                                                              \
+    UR_TABLE_PICK(__VA_ARGS__, 18, 17, 16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, \
+                  0)(M, S, __VA_ARGS__)
 #define UR_TABLE_PICK(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, count, ...) \
-          UR_TABLE_##count
+    UR_TABLE_##count
 #define UR_TABLE_1(M, S, first) M first
 #define UR_TABLE_2(M, S, first, ...) M first S() UR_TABLE_1(M, S, __VA_ARGS__)
 #define UR_TABLE_3(M, S, first, ...) M first S() UR_TABLE_2(M, S, __VA_ARGS__)
@@ -1011,14 +1011,13 @@
 #define UR_TABLE_NOTHING()
 
 #define UR_TABLE_PARAMETER(type, name, ...) type name
-#define UR_TABLE_PARAMETERS(...) \
-          UR_TABLE_EACH(UR_TABLE_PARAMETER, UR_TABLE_COMMA, __VA_ARGS__)
+#define UR_TABLE_PARAMETERS(...) UR_TABLE_EACH(UR_TABLE_PARAMETER, UR_TABLE_COMMA, __VA_ARGS__)
 #define UR_TABLE_FIELD(type, name, ...) type *p##name;
 
-      /* A function's prototype, and the pointers to its arguments that a mock callback is given. */
+/* A function's prototype, and the pointers to its arguments that a mock callback is given. */
 #define UR_TABLE_DECLARE(function, id, params, ...)                      \
-          UR_APIEXPORT ur_result_t function(UR_TABLE_PARAMETERS(__VA_ARGS__)); \
-          typedef struct ur_##params##_params_t {                              \
-              UR_TABLE_EACH(UR_TABLE_FIELD, UR_TABLE_NOTHING, __VA_ARGS__)     \
-          } ur_##params##_params_t;
+    UR_APIEXPORT ur_result_t function(UR_TABLE_PARAMETERS(__VA_ARGS__)); \
+    typedef struct ur_##params##_params_t {                              \
+        UR_TABLE_EACH(UR_TABLE_FIELD, UR_TABLE_NOTHING, __VA_ARGS__)     \
+    } ur_##params##_params_t;
 #define UR_TABLE_DECLARE0(function, id) UR_APIEXPORT ur_result_t function(void);
