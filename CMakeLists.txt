@@ -15,18 +15,28 @@ add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Werror)
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 
+set(US_SANITIZE "" CACHE STRING "Sanitizers to build with, such as thread or address,undefined")
+if(US_SANITIZE)
+  add_compile_options(-fsanitize=${US_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${US_SANITIZE})
+endif()
+
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+include(cmake/Kernels.cmake)
 
 # A part that is loaded on demand, as lib/understudy/NAME.so.
 function(us_add_plugin name)
   add_library(${name} MODULE ${ARGN})
   set_target_properties(${name} PROPERTIES
     PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/understudy)
+  install(TARGETS ${name} DESTINATION lib/understudy)
 endfunction()
 
 enable_testing()
-foreach(part support compiler runtime backends/native_cpu simulator tools examples bench test)
+foreach(part support compiler runtime backends/native_cpu backends/cuda backends/level_zero
+             simulator tools examples bench test)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
     add_subdirectory(${part})
   endif()

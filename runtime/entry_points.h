@@ -1,0 +1,15 @@
+/* entry_points.h: how the core plugs in below the exported functions.
+ *
+ * The core implements urFoo as us_urFoo, with the same parameters. These have passed the checks of
+ * their roles in ur_api/table.h. One that is not defined returns UNSUPPORTED_FEATURE. */
+#pragma once
+#include <ur_api.h>
+#include <ur_api/table.h>
+
+#define US_FUNCTIONS(F, F0) UR_FUNCTIONS(F, F0)
+
+#define F(function, id, params, ...) ur_result_t us_##function(UR_TABLE_PARAMETERS(__VA_ARGS__));
+#define F0(function, id) ur_result_t us_##function(void);
+US_FUNCTIONS(F, F0)
+#undef F
+#undef F0
