@@ -18,6 +18,8 @@ typedef struct us_code us_code;         /* a built program, shared by units of e
 typedef struct us_function us_function; /* a kernel; lives as long as its code */
 typedef struct us_instance us_instance; /* code on one unit, with its own variables */
 typedef struct us_origin us_origin;     /* where the program made a call */
+typedef struct us_graph us_graph;       /* works that are submitted together, many times */
+typedef struct us_physical us_physical; /* device memory that has no address yet */
 
 typedef struct {
     char name[128], vendor[64], driver_version[64];
@@ -40,7 +42,8 @@ typedef enum { US_MEMORY_HOST, US_MEMORY_DEVICE, US_MEMORY_SHARED } us_memory_ki
 typedef struct {
     us_memory_kind kind;
     size_t size, alignment;
-    bool for_buffer; /* the storage of a ur_mem_handle_t */
+    bool for_buffer; /* a ur_mem_handle_t's storage or mapping: the core frees it once it has
+                        peeked that its last use has ended, which is never the program's race */
     us_origin *origin;
 } us_allocation_request;
 
@@ -69,6 +72,12 @@ typedef struct {
     size_t width, rows, pitch;
 } us_fill;
 
+/* Goes with US_WORK_NONE for UR_COMMAND_USM_PREFETCH and _ADVISE; a backend may ignore it. */
+typedef struct {
+    us_bytes memory;
+    ur_usm_advice_flags_t advice;
+} us_hint;
+
 typedef enum {
     US_WORK_NONE, /* only waits and signals */
     US_WORK_LAUNCH,
@@ -84,10 +93,13 @@ typedef struct {
         us_launch launch;
         us_copy copy;
         us_fill fill;
+        us_hint hint;
     };
     us_marker *const *waits; /* of work already submitted, on any unit */
     uint32_t wait_count;
     bool timed;
+    bool after_all; /* on an unordered stream: also waits for all earlier work of the stream */
+    bool internal;  /* the core's own, such as a buffer's migration; `origin` may be NULL */
     ur_command_t command; /* what the program asked for, for reports */
     us_origin *origin;
 } us_work;
@@ -101,8 +113,10 @@ typedef enum {
 } us_sync;
 
 typedef struct {
-    uint32_t queue_number; /* from 1, for reports */
+    uint32_t queue_number; /* from 1, for reports; 0 for the core's own transfers */
     bool unordered;        /* only waits order its work; see us_backend.unordered_streams */
+    uint32_t first_compute_unit, compute_units; /* of a sub-device; 0 and 0 for the whole unit */
+    ur_queue_flags_t flags;                     /* the queue's, for its priority */
 } us_stream_request;
 
 typedef struct {
@@ -120,12 +134,74 @@ typedef struct {
     void (*release)(us_origin *origin);      /* a backend that keeps one counts it itself */
 } us_origin_ops;
 
+typedef enum {
+    US_NATIVE_PLATFORM, /* of nothing */
+    US_NATIVE_DEVICE,   /* of a us_unit */
+    US_NATIVE_CONTEXT,  /* of a us_unit that is open */
+    US_NATIVE_QUEUE,    /* of a us_stream */
+    US_NATIVE_EVENT,    /* of a us_marker */
+    US_NATIVE_PROGRAM,  /* of a us_instance */
+} us_native_kind;
+
+/* The vendor's own handles. That of memory is its address. An adopted handle is destroyed with
+ * its object if `owned`. The core finds a native device or context by comparing each unit's. */
+typedef struct {
+    ur_result_t (*get)(us_native_kind kind, void *object, ur_native_handle_t *out);
+    ur_result_t (*get_kernel)(us_instance *instance, us_function *function,
+                              ur_native_handle_t *out);
+    /* Each of these may be NULL. */
+    ur_result_t (*adopt_stream)(us_unit *unit, ur_native_handle_t native, bool owned,
+                                us_stream **out);
+    ur_result_t (*adopt_marker)(us_unit *unit, ur_native_handle_t native, bool owned,
+                                us_marker **out);
+    ur_result_t (*adopt_code)(us_unit *unit, ur_native_handle_t native, bool owned, us_code **out);
+    ur_result_t (*describe_memory)(ur_native_handle_t native, us_unit **unit, size_t *size);
+    /* Calls `enqueue` now. What that puts on the stream's native handle comes after the stream's
+     * earlier work and before its later work. Counts as a call that submits. */
+    ur_result_t (*run)(us_stream *stream, void (*enqueue)(void *data), void *data);
+} us_native_ops;
+
+typedef struct {
+    us_work work;          /* without waits */
+    const uint32_t *after; /* indices of earlier nodes */
+    uint32_t after_count;
+} us_graph_node;
+
+/* Without these the core submits a command buffer's works one by one, as it does when `create`
+ * gives UR_RESULT_ERROR_UNSUPPORTED_FEATURE. An update makes a new graph. */
+typedef struct {
+    ur_result_t (*create)(us_unit *unit, const us_graph_node *nodes, uint32_t count,
+                          us_graph **out);
+    void (*destroy)(us_graph *graph); /* after its last run has ended */
+    /* As us_backend.submit; `order` is of kind US_WORK_NONE. Runs of one graph never overlap. */
+    ur_result_t (*submit)(us_stream *stream, us_graph *graph, const us_work *order,
+                          us_marker **done);
+} us_graph_ops;
+
+/* Addresses, sizes and offsets are multiples of the granularity, and the core has checked that
+ * ranges are reserved, and mapped or not. Physical memory is destroyed after its last unmap. */
+typedef struct {
+    size_t (*granularity)(us_unit *unit);
+    ur_result_t (*reserve)(us_unit *unit, const void *hint, size_t size, void **out);
+    void (*unreserve)(us_unit *unit, void *start, size_t size);
+    ur_result_t (*physical_create)(us_unit *unit, size_t size, us_physical **out);
+    void (*physical_destroy)(us_physical *physical);
+    /* The range has no access until set_access. In these three, `unit` owns the memory. */
+    ur_result_t (*map)(us_unit *unit, void *start, size_t size, us_physical *physical,
+                       size_t offset);
+    ur_result_t (*unmap)(us_unit *unit, void *start, size_t size);
+    ur_result_t (*set_access)(us_unit *unit, void *start, size_t size,
+                              ur_virtual_mem_access_flags_t access);
+} us_virtual_memory_ops;
+
 typedef struct {
     const char *platform_name;
     ur_backend_t id;
-    bool unordered_streams; /* an out-of-order queue maps to one unordered stream, so that the
-                               backend sees exactly the program's dependencies */
-    bool exact_allocations; /* the core must not pool, reuse or pad allocations */
+    bool unordered_streams;     /* an out-of-order queue maps to one unordered stream, so that the
+                                   backend sees exactly the program's dependencies */
+    bool exact_allocations;     /* the core must not pool, reuse or pad allocations */
+    bool splits_compute_units;  /* streams keep to us_stream_request.compute_units */
+    uint32_t streams_per_queue; /* ordered streams under an out-of-order queue; 0 means 1 */
 
     /* Cheap: creates no driver context. Units live for ever. */
     ur_result_t (*enumerate)(us_unit *const **units, uint32_t *count);
@@ -171,6 +247,15 @@ typedef struct {
     /* NULL where the backend has no such thing. */
     const us_peer_ops *peers;
     const us_origin_ops *origins;
+    const us_native_ops *natives;
+    const us_graph_ops *graphs;
+    const us_virtual_memory_ops *virtual_memory;
+    /* The parts of a unit that are units themselves, such as tiles. */
+    void (*sub_units)(us_unit *unit, us_unit *const **units, uint32_t *count);
+    /* With exact_allocations, a stream-ordered free: the memory ends with `after` (borrowed).
+     * Otherwise the core's pools do stream-ordered allocation. */
+    void (*free_after)(us_unit *unit, us_memory_kind kind, void *memory, size_t size,
+                       us_marker *after, us_origin *origin);
 } us_backend;
 
 /* What the core does for a backend. */

@@ -1,0 +1,28 @@
+/* error.h: the cause of a thread's last failure, as urAdapterGetLastError gives it.
+ *
+ * Threads: each thread has its own. */
+#pragma once
+#include <ur_api.h>
+
+/* Both record the cause and return `result`. */
+ur_result_t us_fail(ur_result_t result, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+ur_result_t us_fail_native(ur_result_t result, int32_t native_code, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+static inline ur_result_t us_out_of_memory(void)
+{
+    us_fail(UR_RESULT_ERROR_OUT_OF_HOST_MEMORY, "out of host memory");
+    return UR_RESULT_ERROR_OUT_OF_HOST_MEMORY;
+}
+
+/* Empty before the first failure; valid until this thread's next one. */
+const char *us_last_error(void);
+
+/* Returns from the calling function unless `call` succeeds. */
+#define US_TRY(call)                       \
+    do {                                   \
+        ur_result_t us_tried = (call);     \
+        if (us_tried != UR_RESULT_SUCCESS) \
+            return us_tried;               \
+    } while (0)
