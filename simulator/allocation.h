@@ -1,0 +1,44 @@
+/* allocation.h: the simulator's memory, and the table that finds an allocation by address.
+ *
+ * Each allocation lies alone in a slot, with unused space before and after it. A pointer anywhere
+ * in the slot finds the allocation, so one that has left its bounds is still traced to them.
+ *
+ * Ownership: a us_allocation is never unmapped. A freed one keeps its slot for a long time, and
+ * its contents and shadows until the commands submitted before the free have run.
+ * Threads: any call, from any thread. us_allocation_find takes no lock. */
+#pragma once
+#include "runtime/backend.h"
+
+#include <stdatomic.h>
+
+#define US_NEVER UINT64_MAX
+
+typedef struct us_shadows us_shadows; /* defined by simulator/kernel/ */
+typedef struct us_history us_history; /* defined by history.c */
+
+typedef struct us_allocation {
+    uintptr_t base; /* the program's address, aligned to a page; it may be protected */
+    uint64_t size;
+    /* The same bytes, never protected. Kernels and copies must use these. They are zero until
+     * written, and are committed when touched. Equal to `base` when no check is on. */
+    uint8_t *alias;
+    us_memory_kind kind;
+    uint32_t device; /* the owner; for host memory, the device that was named */
+    bool for_buffer;
+    bool starts_defined; /* the host can write it, or it holds a program's variables */
+    us_origin *made_at, *freed_at;
+    _Atomic uint64_t freed_after; /* the last command submitted before the free, or US_NEVER */
+    us_shadows *_Atomic shadows;  /* NULL at first */
+
+    us_history *history;
+    struct us_allocation *next_unused;
+} us_allocation;
+
+/* The allocation, live or freed, whose slot holds `address`; NULL for plain host memory. */
+us_allocation *us_allocation_find(uintptr_t address);
+
+static inline bool us_allocation_holds(const us_allocation *allocation, uintptr_t address,
+                                       uint64_t size)
+{
+    return size <= allocation->size && address - allocation->base <= allocation->size - size;
+}
