@@ -245,3 +245,42 @@ const char *us_text(us_ir *ir, const char *format, ...)
     va_end(arguments);
     return text;
 }
+
+bool us_is_division(LLVMValueRef value)
+{
+    LLVMOpcode op = us_opcode(value);
+    return op == LLVMUDiv || op == LLVMSDiv || op == LLVMURem || op == LLVMSRem;
+}
+
+void us_set_metadata(us_ir *ir, LLVMValueRef in, const char *kind, LLVMValueRef *operands,
+                     unsigned count)
+{
+    LLVMMetadataRef parts[count + 1];
+    for (unsigned i = 0; i < count; i++)
+        parts[i] = LLVMValueAsMetadata(operands[i]);
+    LLVMSetMetadata(
+        in, LLVMGetMDKindIDInContext(ir->context, kind, strlen(kind)),
+        LLVMMetadataAsValue(ir->context, LLVMMDNodeInContext2(ir->context, parts, count)));
+}
+
+LLVMValueRef us_get_metadata(const us_ir *ir, LLVMValueRef in, const char *kind)
+{
+    return LLVMGetMetadata(in, LLVMGetMDKindIDInContext(ir->context, kind, strlen(kind)));
+}
+
+LLVMValueRef us_build_like(us_ir *ir, LLVMValueRef in, LLVMTypeRef type, LLVMValueRef *operands)
+{
+    LLVMBuilderRef b = ir->builder;
+    if (LLVMIsABinaryOperator(in))
+        return LLVMBuildBinOp(b, us_opcode(in), operands[0], operands[1], "");
+    if (LLVMIsACastInst(in))
+        return LLVMBuildCast(b, us_opcode(in), operands[0], type, "");
+    switch (us_opcode(in)) {
+    case LLVMFNeg: return LLVMBuildFNeg(b, operands[0], "");
+    case LLVMFreeze: return LLVMBuildFreeze(b, operands[0], "");
+    case LLVMICmp: return LLVMBuildICmp(b, LLVMGetICmpPredicate(in), operands[0], operands[1], "");
+    case LLVMFCmp: return LLVMBuildFCmp(b, LLVMGetFCmpPredicate(in), operands[0], operands[1], "");
+    case LLVMSelect: return LLVMBuildSelect(b, operands[0], operands[1], operands[2], "");
+    default: return NULL;
+    }
+}

@@ -31,6 +31,7 @@ const char *us_callee_name(LLVMValueRef value);
 bool us_is_intrinsic(LLVMValueRef value, const char *name);
 /* Of an operand that is known to be a constant integer. */
 uint64_t us_constant_operand(LLVMValueRef in, unsigned index);
+bool us_is_division(LLVMValueRef value);                /* of integers; remainders too */
 bool us_is_float(LLVMTypeRef type);                     /* or a vector of them */
 uint64_t us_size_of(const us_ir *ir, LLVMTypeRef type); /* bytes that a store writes */
 
@@ -63,6 +64,13 @@ void us_replace(LLVMValueRef in, LLVMValueRef with);
 LLVMBasicBlockRef us_split_before(us_ir *ir, LLVMValueRef in);
 void us_add_attribute(us_ir *ir, LLVMValueRef function_or_call, LLVMAttributeIndex index,
                       const char *name, uint64_t value);
+/* Attaches a node of constants or other nodes, as "range" or "noalias" take it. */
+void us_set_metadata(us_ir *ir, LLVMValueRef in, const char *kind, LLVMValueRef *operands,
+                     unsigned count);
+LLVMValueRef us_get_metadata(const us_ir *ir, LLVMValueRef in, const char *kind); /* or NULL */
+/* Builds the arithmetic, comparison, cast, select or freeze `in` on other operands, which may be
+ * vectors of `type`'s length, without its flags. Returns NULL for any other instruction. */
+LLVMValueRef us_build_like(us_ir *ir, LLVMValueRef in, LLVMTypeRef type, LLVMValueRef *operands);
 /* Declares a function free of effects, so that LLVM may merge, move and drop its calls. */
 void us_mark_pure(us_ir *ir, LLVMValueRef function);
 /* The function must be inlined by the "always-inline" pass. */

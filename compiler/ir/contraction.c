@@ -1,0 +1,78 @@
+/* contraction.c: decides once which products are fused.
+ *
+ *   before:  %p = fmul contract %a, %b      after:  %s = llvm.fma(%a, %b, %c)
+ *            %s = fadd contract %p, %c
+ *
+ * Left to the code generator, the choice would depend on unrolling and on the vector width. */
+#include "compiler/ir/build.h"
+#include "compiler/ir/passes.h"
+
+static bool may_contract(LLVMValueRef in)
+{
+    return LLVMGetFastMathFlags(in) & LLVMFastMathAllowContract;
+}
+
+static bool is_fusable(LLVMValueRef product, LLVMValueRef sum)
+{
+    return us_opcode(product) == LLVMFMul && may_contract(product) &&
+           !LLVMGetNextUse(LLVMGetFirstUse(product)) &&
+           LLVMGetInstructionParent(product) == LLVMGetInstructionParent(sum);
+}
+
+static void fuse_sum(us_ir *ir, LLVMValueRef sum)
+{
+    unsigned side = !is_fusable(LLVMGetOperand(sum, 0), sum);
+    LLVMValueRef product = LLVMGetOperand(sum, side);
+    if (!is_fusable(product, sum))
+        return;
+    us_build_before(ir, sum);
+    LLVMValueRef terms[] = {LLVMGetOperand(product, 0), LLVMGetOperand(product, 1),
+                            LLVMGetOperand(sum, !side)};
+    if (us_opcode(sum) == LLVMFSub)
+        terms[side ? 0 : 2] = LLVMBuildFNeg(ir->builder, terms[side ? 0 : 2], "");
+    us_replace(sum, us_intrinsic(ir, "llvm.fma", terms, 3));
+    us_replace(product, NULL);
+}
+
+static void settle_fmuladd(us_ir *ir, LLVMValueRef in, bool fuse)
+{
+    us_build_before(ir, in);
+    LLVMValueRef a = LLVMGetOperand(in, 0), b = LLVMGetOperand(in, 1), c = LLVMGetOperand(in, 2);
+    us_replace(in, fuse ? us_intrinsic(ir, "llvm.fma", US_VALUES(a, b, c))
+                        : LLVMBuildFAdd(ir->builder, LLVMBuildFMul(ir->builder, a, b, ""), c, ""));
+}
+
+static LLVMValueRef without_flags(us_ir *ir, LLVMValueRef in)
+{
+    unsigned count = LLVMGetNumOperands(in);
+    LLVMValueRef operands[count];
+    for (unsigned i = 0; i < count; i++)
+        operands[i] = LLVMGetOperand(in, i);
+    if (us_opcode(in) == LLVMCall)
+        return LLVMBuildCall2(ir->builder, LLVMGetCalledFunctionType(in), LLVMGetCalledValue(in),
+                              operands, count - 1, "");
+    if (us_opcode(in) != LLVMPHI)
+        return us_build_like(ir, in, LLVMTypeOf(in), operands);
+    LLVMValueRef phi = LLVMBuildPhi(ir->builder, LLVMTypeOf(in), "");
+    for (unsigned i = 0; i < count; i++)
+        LLVMAddIncoming(phi, &operands[i], (LLVMBasicBlockRef[]){LLVMGetIncomingBlock(in, i)}, 1);
+    return phi;
+}
+
+void us_fix_contraction(us_ir *ir, bool fuse)
+{
+    US_EACH_INSTRUCTION (ir->kernel, in) {
+        if (us_is_intrinsic(in, "llvm.fmuladd"))
+            settle_fmuladd(ir, in, fuse);
+        else if (fuse && (us_opcode(in) == LLVMFAdd || us_opcode(in) == LLVMFSub) &&
+                 may_contract(in))
+            fuse_sum(ir, in);
+    }
+    /* Setting flags can only add some, so each such instruction is built again without. */
+    US_EACH_INSTRUCTION (ir->kernel, in) {
+        if (!LLVMCanValueUseFastMathFlags(in) || !LLVMGetFastMathFlags(in))
+            continue;
+        us_build_before(ir, in);
+        us_replace(in, without_flags(ir, in));
+    }
+}

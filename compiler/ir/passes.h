@@ -1,0 +1,26 @@
+/* passes.h: rewrites of the inlined kernel that every target can use. */
+#pragma once
+#include "compiler/ir/ir.h"
+#include "compiler/specialization.h"
+
+/* Fuses what the module lets us contract, if `fuse`, and then clears all fast-math flags, so that
+ * every variant of the kernel computes the same bits. */
+void us_fix_contraction(us_ir *ir, bool fuse);
+
+/* Replaces the known sizes and arguments by constants, and gives the ids their ranges. Afterwards
+ * each argument is loaded once, in the entry block, and pointers are loaded as pointers. */
+void us_specialize(us_ir *ir, const us_specialization *known, unsigned sub_group_size);
+
+/* The allocation that `root` (see us_pointer_root) points into by `known`, or 0. */
+unsigned us_known_allocation(const us_ir *ir, const us_specialization *known, LLVMValueRef root);
+/* The 8-byte word of the argument block that `root` is, or -1 if facts cannot cover it. */
+int us_pointer_word(const us_ir *ir, LLVMValueRef root);
+
+/* Tells LLVM which accesses cannot overlap. Run after us_specialize. */
+void us_mark_no_alias(us_ir *ir, const us_specialization *known);
+
+/* The bits for us_cpu_traits.useful_words. Run after us_specialize. */
+uint64_t us_useful_words(us_ir *ir);
+
+/* Makes integer division yield some value for every operand, as on a GPU, rather than trap. */
+void us_guard_divisions(us_ir *ir);
