@@ -19,6 +19,7 @@ typedef enum {
 typedef struct {
     us_place place; /* its strings are interned */
     us_extent bounds;
+    uint64_t stride, width; /* if stride is not 0: only the first `width` bytes of each stride */
 } us_touch_site;
 
 /* Several touches may share an allocation and a mode, and may overlap. */
