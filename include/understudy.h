@@ -58,4 +58,6 @@ UR_APIEXPORT ur_result_t UR_APICALL urAdapterGetCounterExp(ur_adapter_handle_t h
 #ifdef __cplusplus
 }
 #endif
+
+#include "understudy/mock.h"
 #endif

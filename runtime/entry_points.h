@@ -3,13 +3,12 @@
  * The core implements urFoo as us_urFoo, with the same parameters. These have passed the checks of
  * their roles in ur_api/table.h. One that is not defined returns UNSUPPORTED_FEATURE. */
 #pragma once
-#include <ur_api.h>
-#include <ur_api/table.h>
+#include <understudy.h>
 
-#define US_FUNCTIONS(F, F0) UR_FUNCTIONS(F, F0)
+#define US_FUNCTIONS(F, F0) UR_FUNCTIONS(F, F0) UNDERSTUDY_FUNCTIONS(F)
 
-#define F(function, id, params, ...) ur_result_t us_##function(UR_TABLE_PARAMETERS(__VA_ARGS__));
-#define F0(function, id) ur_result_t us_##function(void);
+#define F(function, params, ...) ur_result_t us_##function(UR_TABLE_PARAMETERS(__VA_ARGS__));
+#define F0(function) ur_result_t us_##function(void);
 US_FUNCTIONS(F, F0)
 #undef F
 #undef F0

@@ -30,6 +30,8 @@
     X(TIMELINE, "timeline", "FILE", "Write a trace of all commands, for Perfetto.") \
     X(SUPPRESS, "suppress", "FILE", "Leave out the known findings that FILE lists.") \
     X(TRACE, "trace", "", "Print every API call to stderr.") \
+    X(SHOW_SYCL_BACKEND, "show-sycl-backend", "", \
+      "Report to a C program the backend id that SYCL programs are shown.") \
     X(CACHE_DIR, "cache-dir", "DIR", \
       "Keep compiled kernels here. Default: understudy in the XDG cache folder.")
 // clang-format on

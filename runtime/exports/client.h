@@ -1,0 +1,13 @@
+/* client.h: the program that loaded the library.
+ *
+ * Threads: any call, from any thread. */
+#pragma once
+#include <stdbool.h>
+#include <ur_api.h>
+
+/* Called once, before the first API call goes on: checks the options and the release of libsycl,
+ * prints what is wrong with them, and tells the launcher. */
+ur_result_t us_client_admit(void);
+
+/* Whether platforms must show a backend id to which libsycl hands SPIR-V. */
+bool us_client_is_sycl(void);

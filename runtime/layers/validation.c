@@ -1,0 +1,93 @@
+/* validation.c: rules of the specification that the runtime does not need, and so only enforces on
+ * request. Other runtimes do need them. */
+#include "runtime/error.h"
+#include "runtime/exports/checks.h"
+#include "runtime/layers/layers.h"
+
+static ur_result_t validate_lists(const us_call *call)
+{
+    for (uint32_t i = 0; i < call->info->parameter_count; i++) {
+        const us_parameter *list = &call->info->parameters[i];
+        if (list->role != US_ROLE_WAIT_LIST && list->role != US_ROLE_SYNC_LIST)
+            continue;
+        if (us_call_pointer(call, i) && us_call_number(call, i - 1) == 0)
+            return us_refuse(list->role == US_ROLE_WAIT_LIST
+                                 ? UR_RESULT_ERROR_INVALID_EVENT_WAIT_LIST
+                                 : UR_RESULT_ERROR_INVALID_COMMAND_BUFFER_SYNC_POINT_WAIT_LIST_EXP,
+                             call->info->name, list->name, "is not null, but its count is 0");
+    }
+    return UR_RESULT_SUCCESS;
+}
+
+ur_result_t us_validate_parameters(const us_call *call)
+{
+    if (call->id == US_CALL_urEnqueueMemBufferFill || call->id == US_CALL_urEnqueueUSMFill2D) {
+        uint64_t size = us_call_named(call, "patternSize");
+        if (size & (size - 1))
+            return us_refuse(UR_RESULT_ERROR_INVALID_SIZE, call->info->name, "patternSize",
+                             "is not a power of two");
+    }
+    return validate_lists(call);
+}
+
+/* Memory that is not USM has no bounds that we know. */
+static ur_result_t validate_range(const us_call *call, const char *name, const void *start,
+                                  size_t pitch, size_t rows, size_t width)
+{
+    ur_context_handle_t context = NULL;
+    const char *base = NULL;
+    size_t size = 0, extent = 0;
+    US_TRY(us_urQueueGetInfo(us_call_pointer(call, 0), UR_QUEUE_INFO_CONTEXT,
+                             sizeof(ur_context_handle_t), (void *)&context, NULL));
+    if (us_urUSMGetMemAllocInfo(context, start, UR_USM_ALLOC_INFO_BASE_PTR, sizeof base,
+                                (void *)&base, NULL) != UR_RESULT_SUCCESS ||
+        us_urUSMGetMemAllocInfo(context, start, UR_USM_ALLOC_INFO_SIZE, sizeof size, &size, NULL) !=
+            UR_RESULT_SUCCESS ||
+        !base || !rows)
+        return UR_RESULT_SUCCESS;
+
+    if (__builtin_mul_overflow(pitch, rows - 1, &extent) ||
+        __builtin_add_overflow(extent, width, &extent) ||
+        extent > size - (size_t)((const char *)start - base))
+        return us_refuse(UR_RESULT_ERROR_INVALID_SIZE, call->info->name, name,
+                         "starts a range that leaves its allocation");
+    return UR_RESULT_SUCCESS;
+}
+
+#define RANGE(pointer) validate_range(call, #pointer, *p->p##pointer, 0, 1, *p->psize)
+#define ROWS(pointer, pitch) \
+    validate_range(call, #pointer, *p->p##pointer, *p->p##pitch, *p->pheight, *p->pwidth)
+
+/* The core always checks the bounds of buffers. */
+ur_result_t us_validate_bounds(const us_call *call)
+{
+    switch (call->id) {
+    case US_CALL_urEnqueueUSMFill: {
+        const ur_enqueue_usm_fill_params_t *p = call->params;
+        return RANGE(pMem);
+    }
+    case US_CALL_urEnqueueUSMPrefetch: {
+        const ur_enqueue_usm_prefetch_params_t *p = call->params;
+        return RANGE(pMem);
+    }
+    case US_CALL_urEnqueueUSMAdvise: {
+        const ur_enqueue_usm_advise_params_t *p = call->params;
+        return RANGE(pMem);
+    }
+    case US_CALL_urEnqueueUSMMemcpy: {
+        const ur_enqueue_usm_memcpy_params_t *p = call->params;
+        US_TRY(RANGE(pDst));
+        return RANGE(pSrc);
+    }
+    case US_CALL_urEnqueueUSMFill2D: {
+        const ur_enqueue_usm_fill_2d_params_t *p = call->params;
+        return ROWS(pMem, pitch);
+    }
+    case US_CALL_urEnqueueUSMMemcpy2D: {
+        const ur_enqueue_usm_memcpy_2d_params_t *p = call->params;
+        US_TRY(ROWS(pDst, dstPitch));
+        return ROWS(pSrc, srcPitch);
+    }
+    default: return UR_RESULT_SUCCESS;
+    }
+}
