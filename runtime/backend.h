@@ -210,7 +210,9 @@ typedef struct {
     ur_result_t (*open)(us_unit *unit);
     void (*close)(us_unit *unit);
 
-    /* Host memory names any unit of its context. */
+    /* Host memory names any unit of its context. `origin` is NULL when the core frees on its own
+     * behalf. With exact_allocations, urUSMFree comes here at once, whatever is in flight, and
+     * copies and fills of USM come unchecked. */
     ur_result_t (*allocate)(us_unit *unit, const us_allocation_request *request, void **out);
     void (*free)(us_unit *unit, us_memory_kind kind, void *memory, size_t size, us_origin *origin);
     uint64_t (*free_bytes)(us_unit *unit);
@@ -265,6 +267,8 @@ typedef struct {
         __attribute__((format(printf, 3, 4)));
     /* Finds the live USM allocation or buffer storage that holds `address`. */
     bool (*find_allocation)(const void *address, us_bytes *out);
+    /* Adds a line for each queue with an unfinished host task or a held command. Never blocks. */
+    void (*describe_held)(us_log *log);
 } us_host;
 
 /* Called once. A backend that cannot start says why through host->fail. */
