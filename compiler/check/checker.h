@@ -1,0 +1,106 @@
+/* checker.h: the state and the steps of one kernel's instrumentation. All lives in the arena. */
+#pragma once
+#include "compiler/check/abi.h"
+#include "compiler/ir/build.h"
+#include "compiler/ir/builtins.h"
+#include "compiler/ir/map.h"
+#include "compiler/ir/pointers.h"
+
+/* The calls that instrumentation leaves for us_check_widen. Each takes the context first. */
+#define US_CALL_VIEW "us.check.pure.view"     /* (pointer): its us_view */
+#define US_CALL_INSIDE "us.check.pure.inside" /* (pointer, base, room): pointer - base < room */
+#define US_CALL_FIRST "us.check.first."       /* + NAME: calls NAME for the first active lane */
+#define US_CALL_ORDER "us.check.order"        /* (SITE, pointer, item) */
+/* (SITE, pointer, item, WINDOW, shadow [, value]): a read's shadow. The name ends in a type. */
+#define US_CALL_ACCESS "us.check.access"
+
+/* Where a pointer may come from. */
+typedef struct {
+    LLVMValueRef only; /* the base, if there is just one */
+    uint64_t roots;    /* as in us_check_site */
+    uint64_t locals;   /* a bit for each local variable; several may share one */
+} us_provenance;
+
+typedef struct {
+    LLVMValueRef in;
+    uint32_t site;
+    const us_provenance *from;
+    /* A read: stands for its shadow until it is guarded. A write: its shadow. NULL if unneeded. */
+    LLVMValueRef shadow;
+} us_memory_access;
+
+typedef struct {
+    LLVMValueRef before, shadow;
+    uint32_t site;
+} us_use;
+
+typedef enum { US_BASE, US_SIZE, US_ATOMIC_SIZE, US_SHIFT, US_OFFSET, US_BOUND_COUNT } us_bound;
+
+typedef struct {
+    us_ir *ir;
+    uint32_t checks;
+    us_check_kernel kernel;
+    LLVMValueRef context, item;
+    LLVMValueRef prologue_end; /* what the whole kernel needs is built before this */
+
+    US_LIST(us_check_site) sites;
+    US_LIST(char) text;
+    US_LIST(uint32_t) text_starts;
+    US_LIST(us_memory_access) accesses;
+    us_map access_of; /* instruction -> us_memory_access */
+    US_LIST(us_use) uses;
+
+    us_map provenances, bounds[US_BOUND_COUNT];
+    US_LIST(LLVMValueRef) locals;
+} us_checker;
+
+/* simplify.c */
+/* Leaves loads, stores and atomics of at most US_CHECK_MAX_BYTES as the only accesses, and vectors
+ * only where they are loaded, stored, put together or taken apart. */
+void us_check_simplify(us_ir *ir);
+
+/* sites.c */
+uint32_t us_check_add_site(us_checker *checker, LLVMValueRef in, us_site_kind kind, unsigned flags);
+void us_check_emit_tables(us_checker *checker);
+/* A constant of the object; `name` is NULL for a private one. */
+LLVMValueRef us_check_constant(us_ir *ir, const char *name, const void *data, size_t size);
+
+static inline us_check_site *us_site_of(const us_checker *checker, const us_memory_access *access)
+{
+    return &checker->sites.at[access->site];
+}
+
+/* bounds.c */
+const us_provenance *us_check_provenance(us_checker *checker, LLVMValueRef pointer);
+/* Whether it is one private variable, constant or the argument block. */
+bool us_provenance_is_fixed(const us_provenance *from);
+/* An i64 that is available wherever `pointer` is. US_OFFSET, from the base, is only for a fixed
+ * provenance. Moves the builder. */
+LLVMValueRef us_check_bound(us_checker *checker, LLVMValueRef pointer, us_bound which);
+
+/* phases.c */
+bool us_is_group_barrier(LLVMValueRef in);
+void us_check_mark_local_races(us_checker *checker);
+
+/* certain_use.c */
+/* Whether the load's whole value is used on every path from it, so that it needs no shadow. */
+bool us_is_certainly_used(us_checker *checker, LLVMValueRef load);
+
+/* shadows.c */
+/* Builds the shadows of values, and fills in those of the accesses and the list of uses. */
+void us_check_build_shadows(us_checker *checker);
+
+/* branch.c */
+typedef struct {
+    LLVMBasicBlockRef usual, rare, join;
+} us_fork;
+
+/* Puts a branch before `in`, which then starts `join`. Both sides hold only a jump there. */
+us_fork us_fork_before(us_ir *ir, LLVMValueRef in, LLVMValueRef usual_condition);
+/* Ends the block that is being built. */
+void us_branch_likely(us_ir *ir, LLVMValueRef condition, LLVMBasicBlockRef likely,
+                      LLVMBasicBlockRef unlikely);
+LLVMValueRef us_phi_of_two(us_ir *ir, LLVMValueRef a, LLVMBasicBlockRef from_a, LLVMValueRef b,
+                           LLVMBasicBlockRef from_b);
+/* Before the first instruction that follows `in` and is not a phi. */
+void us_build_after(us_ir *ir, LLVMValueRef in);
