@@ -36,3 +36,18 @@ bool us_facts_imply(const us_specialization *actual, const us_specialization *as
 
 /* Drops from `facts` whatever does not also follow from `other`. */
 void us_facts_intersect(us_specialization *facts, const us_specialization *other);
+/* The same, for the constant words alone. */
+void us_facts_intersect_words(us_specialization *facts, const us_specialization *other);
+
+/* Both stop at UINT64_MAX. */
+static inline uint64_t us_saturating_product(uint64_t a, uint64_t b)
+{
+    uint64_t product;
+    return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
+}
+
+static inline uint64_t us_range_items(const us_range *range)
+{
+    const uint64_t *size = range->global_size;
+    return us_saturating_product(us_saturating_product(size[0], size[1]), size[2]);
+}

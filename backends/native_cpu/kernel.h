@@ -32,6 +32,7 @@ ur_result_t us_cpu_kernel_create(us_module *module, uint32_t index, const us_cpu
 void us_cpu_kernel_destroy(us_cpu_kernel *kernel); /* NULL is allowed */
 
 const us_kernel_info *us_cpu_kernel_info(const us_cpu_kernel *kernel);
+const us_cpu_settings *us_cpu_kernel_settings(const us_cpu_kernel *kernel);
 us_variants *us_cpu_kernel_variants(us_cpu_kernel *kernel); /* whose code is us_cpu_code */
 
 /* Fills in range->local_size, with at most `max_items` in a group. */

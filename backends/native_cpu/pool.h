@@ -35,8 +35,8 @@ bool us_pool_run_together(const us_loop *loop);
 /* Something to run in the background. It may block or spin for ever without holding up others. */
 typedef struct us_task {
     void (*run)(struct us_task *task);
-    struct us_task *next; /* this and the rest are the pool's; start them as zeros */
-    uint64_t posted_at;
+    struct us_task *next, *previous; /* these and the rest are the pool's; start them as zeros */
+    uint64_t serial;                 /* not 0 while it is posted */
 } us_task;
 
 /* The task must not be posted already, and must live until it starts or is withdrawn. If no

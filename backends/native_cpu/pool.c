@@ -1,0 +1,371 @@
+/* One set of threads serves both tasks and jobs, so that the thread which was woken for a stream
+ * goes on to help with its kernel. A task always gets a thread, since the others may be in kernels
+ * that wait for it. A job gets helpers only while cores are free. */
+#include "backends/native_cpu/job.h"
+#include "backends/native_cpu/machine.h"
+#include "support/clock.h"
+#include "support/numbers.h"
+#include "support/thread.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdalign.h>
+
+enum {
+    /* Waking a thread takes about as long, so spinning at most doubles the cost. */
+    SPIN_NANOSECONDS = 100000,
+    /* A task lies this long before a spinning thread takes it. A poster that waits for it at once
+     * then runs it itself, with no hand-over. */
+    GRACE_NANOSECONDS = 4000,
+    YIELD_AFTER_NANOSECONDS = 2000,
+};
+
+typedef struct sleeper {
+    pthread_cond_t alarm;
+    bool woken;
+    struct sleeper *next;
+} sleeper;
+
+typedef struct {
+    pthread_mutex_t lock;
+    pthread_cond_t helper_left;
+    unsigned seats;
+    us_task *first_task, *last_task;
+    unsigned task_count;
+    uint64_t posts;
+    us_job *_Atomic jobs; /* those with free seats */
+    sleeper *sleepers;    /* the most recent first, as its cache is the warmest */
+    unsigned looking;     /* workers that are awake or waking, and have nothing to run */
+    atomic_uint awake;    /* workers that are not asleep, and threads that have entered */
+    alignas(64) atomic_uint_least64_t jobs_opened;
+    alignas(64) atomic_uint_least64_t news;
+} pool_state;
+
+#define EMPTY_POOL \
+    {.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP, .helper_left = PTHREAD_COND_INITIALIZER}
+
+static pool_state pool = EMPTY_POOL;
+static _Thread_local unsigned times_counted; /* above 0 while this thread is in pool.awake */
+static _Thread_local unsigned last_seat;
+
+static void lock(void)
+{
+    pthread_mutex_lock(&pool.lock);
+}
+
+static void unlock(void)
+{
+    pthread_mutex_unlock(&pool.lock);
+}
+
+static void restart_in_child(void)
+{
+    for (us_task *task = pool.first_task; task; task = task->next)
+        task->serial = 0;
+    unsigned seats = pool.seats;
+    unlock();
+    pool = (pool_state)EMPTY_POOL;
+    pool.seats = seats;
+    pool.awake = times_counted > 0;
+}
+
+static void start(void)
+{
+    pool.seats = us_min(us_cpu_machine()->cores, US_POOL_MAX_SEATS);
+    pthread_atfork(lock, unlock, restart_in_child);
+}
+
+unsigned us_pool_seats(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start);
+    return pool.seats;
+}
+
+/* One turn of a spin that began at `since`; false once it has lasted for `limit`. Yielding lets
+ * other processes, and the thread that we wait for, have this core. */
+static bool spin(uint64_t since, uint64_t limit)
+{
+    uint64_t spent = us_nanoseconds() - since;
+    if (spent >= limit)
+        return false;
+    if (spent >= YIELD_AFTER_NANOSECONDS)
+        sched_yield();
+    return true;
+}
+
+static bool spin_for_change(const atomic_uint_least64_t *counter, uint64_t seen, uint64_t limit)
+{
+    for (uint64_t since = us_nanoseconds(); *counter == seen;)
+        if (!spin(since, limit))
+            return false;
+    return true;
+}
+
+static void *work(void *unused);
+
+static bool add_looker(void)
+{
+    sleeper *first = pool.sleepers;
+    if (first) {
+        pool.sleepers = first->next;
+        first->woken = true;
+        pthread_cond_signal(&first->alarm);
+    } else if (!us_thread_start("us-worker", work, NULL)) {
+        return false;
+    }
+    pool.looking++;
+    pool.awake++;
+    return true;
+}
+
+/* Returns false if something that must have a thread cannot get one. */
+static bool recruit(void)
+{
+    unsigned needed = pool.task_count, welcome = 0;
+    for (const us_job *job = pool.jobs; job; job = job->next)
+        *(job->compulsory ? &needed : &welcome) += job->free_seats;
+    while (pool.looking < needed)
+        if (!add_looker())
+            return false;
+    while (pool.looking < needed + welcome && pool.awake < pool.seats)
+        if (!add_looker())
+            break;
+    return true;
+}
+
+static void close_job(us_job *job)
+{
+    if (!job->free_seats)
+        return;
+    job->free_seats = 0;
+    if (pool.jobs == job) {
+        pool.jobs = job->next;
+        return;
+    }
+    us_job *before = pool.jobs;
+    while (before->next != job)
+        before = before->next;
+    before->next = job->next;
+}
+
+/* Threads tend to stay on their cores, so the same seat as last time has the same data. */
+static unsigned take_seat(us_job *job)
+{
+    unsigned seat = last_seat;
+    while (!seat || seat >= job->seats || job->taken[seat / 64] >> seat % 64 & 1)
+        seat = seat + 1 < job->seats ? seat + 1 : 1;
+    job->taken[seat / 64] |= UINT64_C(1) << seat % 64;
+    if (job->free_seats == 1)
+        close_job(job);
+    else
+        job->free_seats--;
+    job->helpers++;
+    last_seat = seat;
+    return seat;
+}
+
+/* Called and returns with the lock held. */
+static void help(us_job *job)
+{
+    unsigned seat = take_seat(job);
+    recruit();
+    unlock();
+    job->work(job, seat);
+    lock();
+    if (!job->compulsory)
+        close_job(job);
+    if (--job->helpers == 0) /* the job may now be gone */
+        pthread_cond_broadcast(&pool.helper_left);
+}
+
+static void unlink_task(us_task *task)
+{
+    *(task->previous ? &task->previous->next : &pool.first_task) = task->next;
+    *(task->next ? &task->next->previous : &pool.last_task) = task->previous;
+    task->serial = 0;
+    pool.task_count--;
+}
+
+static us_job *most_urgent_job(void)
+{
+    for (us_job *job = pool.jobs; job; job = job->next)
+        if (job->compulsory)
+            return job;
+    return pool.first_task ? NULL : pool.jobs;
+}
+
+/* Runs a job, or a task that was posted by `ripe`. Called and returns with the lock held. */
+static bool run_something(uint64_t ripe)
+{
+    us_job *job = most_urgent_job();
+    us_task *task = pool.first_task;
+    if (!job && !(task && task->serial <= ripe))
+        return false;
+
+    pool.looking--;
+    if (job) {
+        help(job);
+    } else {
+        unlink_task(task);
+        unlock();
+        task->run(task);
+        lock();
+    }
+    pool.looking++;
+    return true;
+}
+
+static void sleep_until_woken(void)
+{
+    sleeper self = {.alarm = PTHREAD_COND_INITIALIZER, .next = pool.sleepers};
+    pool.sleepers = &self;
+    pool.looking--;
+    pool.awake--;
+    while (!self.woken)
+        pthread_cond_wait(&self.alarm, &pool.lock);
+    pthread_cond_destroy(&self.alarm);
+}
+
+static void *work(void *unused)
+{
+    times_counted = 1;
+    lock();
+    for (uint64_t seen = pool.posts, busy_at = us_nanoseconds();;) {
+        if (run_something(seen) || pool.posts != seen)
+            busy_at = us_nanoseconds();
+        seen = pool.posts;
+        if (!pool.first_task && pool.jobs)
+            continue;
+
+        bool may_spin = pool.awake <= pool.seats && us_nanoseconds() - busy_at < SPIN_NANOSECONDS;
+        if (may_spin || pool.first_task || pool.jobs) {
+            uint64_t opened = pool.jobs_opened;
+            unlock();
+            spin_for_change(&pool.jobs_opened, opened, GRACE_NANOSECONDS);
+            lock();
+        } else {
+            sleep_until_woken();
+            seen = pool.posts;
+            busy_at = us_nanoseconds();
+        }
+    }
+    return unused;
+}
+
+static void wait_for_helpers(us_job *job)
+{
+    uint64_t since = us_nanoseconds();
+    while (job->helpers && spin(since, SPIN_NANOSECONDS))
+        continue;
+    if (!job->helpers)
+        return;
+    lock();
+    while (job->helpers)
+        pthread_cond_wait(&pool.helper_left, &pool.lock);
+    unlock();
+}
+
+static bool open_job(us_job *job)
+{
+    lock();
+    job->free_seats = job->seats - 1;
+    job->next = pool.jobs;
+    pool.jobs = job;
+    bool opened = recruit() || !job->compulsory;
+    if (!opened)
+        close_job(job);
+    unlock();
+    pool.jobs_opened++;
+    pool.news++;
+    return opened;
+}
+
+bool us_job_run(us_job *job)
+{
+    us_pool_enter();
+    bool opened = open_job(job);
+    if (opened) {
+        job->work(job, 0);
+        lock();
+        while (job->compulsory && job->free_seats)
+            pthread_cond_wait(&pool.helper_left, &pool.lock);
+        close_job(job);
+        unlock();
+        wait_for_helpers(job);
+    }
+    us_pool_leave();
+    return opened;
+}
+
+void us_pool_post(us_task *task)
+{
+    us_pool_seats();
+    lock();
+    task->serial = ++pool.posts;
+    task->next = NULL;
+    task->previous = pool.last_task;
+    *(pool.last_task ? &pool.last_task->next : &pool.first_task) = task;
+    pool.last_task = task;
+    pool.task_count++;
+    recruit();
+    unlock();
+}
+
+bool us_pool_withdraw(us_task *task)
+{
+    lock();
+    bool posted = task->serial != 0;
+    if (posted)
+        unlink_task(task);
+    unlock();
+    return posted;
+}
+
+void us_pool_enter(void)
+{
+    us_pool_seats();
+    if (times_counted++ == 0)
+        pool.awake++;
+}
+
+void us_pool_leave(void)
+{
+    if (--times_counted)
+        return;
+    pool.awake--;
+    if (pool.jobs) {
+        lock();
+        recruit();
+        unlock();
+    }
+}
+
+bool us_pool_assist(uint64_t tag)
+{
+    if (!pool.jobs)
+        return false;
+    lock();
+    us_job *job = pool.jobs;
+    while (job && job->tag != tag)
+        job = job->next;
+    if (job)
+        help(job);
+    unlock();
+    return job != NULL;
+}
+
+uint64_t us_pool_news(void)
+{
+    return pool.news;
+}
+
+void us_pool_announce(void)
+{
+    pool.news++;
+}
+
+bool us_pool_await_news(uint64_t seen)
+{
+    return spin_for_change(&pool.news, seen, SPIN_NANOSECONDS);
+}

@@ -1,0 +1,8 @@
+/* print.h: OpenCL C's printf, with its vectors, on arguments that lie in a block. */
+#pragma once
+#include <stdbool.h>
+#include <stdio.h>
+
+/* Writes the text without another thread's in between. For `values`, see us_host_printf. Returns
+ * false at a conversion that is not valid, which is written as it stands with all that follows. */
+bool us_print(FILE *out, const char *format, const void *values);
