@@ -66,7 +66,8 @@ static ur_result_t compile(const us_object_request *request, us_log *log, void *
         us_log_add(log, "the process is exiting, and has already shut the compiler down");
         return UR_RESULT_ERROR_COMPILER_NOT_AVAILABLE;
     }
-    compile_function *function = (compile_function *)us_plugin_symbol("compiler", request->compiler, log);
+    compile_function *function =
+        (compile_function *)us_plugin_symbol("compiler", request->compiler, log);
     if (!function)
         return UR_RESULT_ERROR_COMPILER_NOT_AVAILABLE;
 

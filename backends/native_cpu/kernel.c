@@ -179,7 +179,8 @@ void us_cpu_suggest_local_size(const us_kernel_info *info, uint32_t max_items, u
     }
     uint64_t for_balance = us_range_items(range) / (GROUPS_PER_SEAT * us_pool_seats());
     uint32_t room = us_min(us_max(for_balance, VECTOR_ITEMS), PREFERRED_GROUP_ITEMS);
-    room = us_min(room, info->max_group_items ? us_min(info->max_group_items, max_items) : max_items);
+    room =
+        us_min(room, info->max_group_items ? us_min(info->max_group_items, max_items) : max_items);
     for (int d = 0; d < 3; d++) {
         range->local_size[d] = us_max(best_divisor(range->global_size[d], room), 1);
         room /= range->local_size[d];

@@ -108,7 +108,9 @@ static bool take_seat(run_state *run, unsigned number, seat_state *seat)
         us_outcome_fail(&run->outcome, "no memory for its local and private variables");
         return false;
     }
-    *seat = (seat_state){run, number, args,
+    *seat = (seat_state){run,
+                         number,
+                         args,
                          {.local = space,
                           .local_bytes = run->local_bytes,
                           .scratch = space + run->local_bytes,
@@ -156,8 +158,9 @@ static void measure(run_state *run)
     const us_cpu_traits *traits = launch->code->traits;
     const uint32_t *local = launch->grid.range.local_size;
     uint64_t group_items = (uint64_t)local[0] * local[1] * local[2];
-    run->local_bytes = us_round_up(us_cpu_kernel_info(launch->kernel)->local_bytes, US_LOCAL_ALIGN) +
-                       us_round_up(launch->dynamic_local_bytes, US_LOCAL_ALIGN);
+    run->local_bytes =
+        us_round_up(us_cpu_kernel_info(launch->kernel)->local_bytes, US_LOCAL_ALIGN) +
+        us_round_up(launch->dynamic_local_bytes, US_LOCAL_ALIGN);
     run->scratch_bytes = traits->scratch_fixed +
                          traits->scratch_per_item * us_round_up(group_items, SCRATCH_ITEMS_ALIGN);
     for (int d = 0; d < 3; d++)
@@ -234,7 +237,8 @@ ur_result_t us_cpu_run(const us_cpu_launch *launch, const us_cpu_hooks *hooks, u
 
     const uint64_t *merged_adds = launch->code->traits->merged_adds;
     if (merged_adds[0] | merged_adds[1]) {
-        run.merged = us_merged_begin(launch, launch->cooperative ? US_POOL_MAX_SEATS : us_pool_seats());
+        run.merged =
+            us_merged_begin(launch, launch->cooperative ? US_POOL_MAX_SEATS : us_pool_seats());
         if (!run.merged) {
             run.exhausted = true;
             us_outcome_fail(&run.outcome, "an argument has been freed, or memory has run out");

@@ -10,9 +10,9 @@
 #include <stdalign.h>
 
 enum {
-    CHUNK_DIVISOR = 8,     /* a chunk is this part of what is left of a share */
-    FINEST_DIVISOR = 128,  /* but no less than this part of the whole share */
-    SAMPLE_DIVISOR = 16,   /* the part of a probably short loop that is timed */
+    CHUNK_DIVISOR = 8,    /* a chunk is this part of what is left of a share */
+    FINEST_DIVISOR = 128, /* but no less than this part of the whole share */
+    SAMPLE_DIVISOR = 16,  /* the part of a probably short loop that is timed */
     SHORT_NANOSECONDS = 16000,
 };
 
@@ -102,7 +102,10 @@ bool us_pool_run_together(const us_loop *loop)
         return true;
     }
     shared_loop shared = {
-        .job = {.work = run_own_iteration, .seats = loop->count, .compulsory = true, .tag = loop->tag},
+        .job = {.work = run_own_iteration,
+                .seats = loop->count,
+                .compulsory = true,
+                .tag = loop->tag},
         .loop = loop,
     };
     return us_job_run(&shared.job);

@@ -4,6 +4,7 @@
 
 #include "backends/native_cpu/debugger.h"
 #include "backends/native_cpu/imports.h"
+#include "backends/native_cpu/pages.h"
 #include "backends/native_cpu/relocation.h"
 #include "support/numbers.h"
 
@@ -11,7 +12,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #ifdef __x86_64__
 static const us_architecture *const host = &us_x86_64;
@@ -37,7 +37,7 @@ static bool refuse(us_log *log, const char *problem)
 /* Gives the sections of one run their offsets, and moves *end to the next free page. */
 static bool place_sections(us_elf *elf, bool writable, size_t *end)
 {
-    size_t page = sysconf(_SC_PAGESIZE);
+    size_t page = us_page_size();
     for (size_t i = 0; i < elf->section_count; i++) {
         Elf64_Shdr *section = &elf->sections[i];
         if (!(section->sh_flags & SHF_ALLOC) || writable != !!(section->sh_flags & SHF_WRITE))
@@ -148,7 +148,8 @@ static bool load(us_object *object, us_bytes image, us_resolver *resolve, us_log
     if (!map_sections(object, log) || !link_symbols(object, resolve, log))
         return false;
     for (size_t i = 0; i < elf->section_count; i++)
-        if (elf->sections[i].sh_type == SHT_RELA && !relocate_section(object, &elf->sections[i], log))
+        if (elf->sections[i].sh_type == SHT_RELA &&
+            !relocate_section(object, &elf->sections[i], log))
             return false;
 
     __builtin___clear_cache((char *)object->memory, (char *)object->memory + object->code_bytes);
@@ -197,4 +198,9 @@ void *us_object_symbol(const us_object *object, const char *name, size_t *size)
         return object->memory + (links_of(object)[i].address - (uintptr_t)object->memory);
     }
     return NULL;
+}
+
+us_bytes us_object_extent(const us_object *object)
+{
+    return (us_bytes){object->memory, object->total_bytes};
 }

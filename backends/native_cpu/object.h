@@ -18,3 +18,4 @@ void us_object_unload(us_object *object); /* NULL is allowed */
 
 /* A global function or variable that the object defines, or NULL. `size` may be NULL. */
 void *us_object_symbol(const us_object *object, const char *name, size_t *size);
+us_bytes us_object_extent(const us_object *object); /* all its code, constants and variables */

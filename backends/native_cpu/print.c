@@ -41,7 +41,8 @@ static unsigned parse_length(const char **text)
     static const struct {
         char text[3];
         unsigned size;
-    } lengths[] = {{"hh", 1}, {"hl", 4}, {"h", 2}, {"ll", 8}, {"l", 8}, {"z", 8}, {"j", 8}, {"t", 8}};
+    } lengths[] = {{"hh", 1}, {"hl", 4}, {"h", 2}, {"ll", 8},
+                   {"l", 8},  {"z", 8},  {"j", 8}, {"t", 8}};
     for (size_t i = 0; i < US_COUNT(lengths); i++) {
         size_t length = strlen(lengths[i].text);
         if (strncmp(*text, lengths[i].text, length) == 0) {
@@ -72,7 +73,8 @@ static const char *parse_conversion(const char *text, argument_block *block, con
     }
     if (*text == 'v') {
         out->lanes = us_min(strtoul(text + 1, (char **)&text, 10), 32);
-        if (out->lanes < 2 || out->lanes > 16 || (out->lanes != 3 && !us_is_power_of_two(out->lanes)))
+        if (out->lanes < 2 || out->lanes > 16 ||
+            (out->lanes != 3 && !us_is_power_of_two(out->lanes)))
             return NULL;
     }
     out->size = parse_length(&text);

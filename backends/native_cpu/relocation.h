@@ -12,9 +12,9 @@ typedef struct {
 
 typedef struct {
     uint32_t type;
-    uint8_t *bytes; /* to patch */
-    size_t room;    /* from there to the end of the section */
-    uint64_t place; /* their address when the code runs */
+    uint8_t *bytes;        /* to patch */
+    size_t room;           /* from there to the end of the section */
+    uint64_t place;        /* their address when the code runs */
     uint64_t symbol, link; /* the addresses of the symbol and of its us_symbol_link */
     int64_t addend;
 } us_relocation;

@@ -37,7 +37,8 @@ static void stream_bytes(char *to, const char *from, size_t size)
 #ifdef __x86_64__
     size_t head = us_min(-(uintptr_t)to % LINE, size);
     memcpy(to, from, head);
-    for (to += head, from += head, size -= head; size >= LINE; to += LINE, from += LINE, size -= LINE)
+    for (to += head, from += head, size -= head; size >= LINE;
+         to += LINE, from += LINE, size -= LINE)
         for (size_t i = 0; i < LINE / sizeof(__m128i); i++)
             _mm_stream_si128((__m128i *)to + i, _mm_loadu_si128((const __m128i *)from + i));
 #endif
@@ -64,7 +65,8 @@ static void copy_piece(const transfer *self, size_t row, size_t offset, size_t s
     const us_copy *copy = self->copy;
     size_t y = row % copy->extent[1], z = row / copy->extent[1];
     move_bytes(self, (char *)copy->to + z * copy->to_pitch[1] + y * copy->to_pitch[0] + offset,
-               (const char *)copy->from + z * copy->from_pitch[1] + y * copy->from_pitch[0] + offset,
+               (const char *)copy->from + z * copy->from_pitch[1] + y * copy->from_pitch[0] +
+                   offset,
                size);
 }
 
@@ -106,8 +108,10 @@ static void run(transfer *self, uint64_t tag)
         run_blocks(self, 0, 0, BRIEF_BYTES / BLOCK);
         return;
     }
-    us_pool_run(&(us_loop){
-        .body = run_blocks, .context = self, .count = us_divide_up(self->total, BLOCK), .tag = tag});
+    us_pool_run(&(us_loop){.body = run_blocks,
+                           .context = self,
+                           .count = us_divide_up(self->total, BLOCK),
+                           .tag = tag});
 }
 
 static bool sweeps_cache(size_t touched_bytes, size_t width)
@@ -168,7 +172,8 @@ void us_cpu_fill(const us_fill *fill, uint64_t tag)
 
 bool us_cpu_copy_is_brief(const us_copy *copy)
 {
-    return (copy->extent[0] + ROW_COST) * copy->extent[1] * copy->extent[2] <= BRIEF_BYTES + ROW_COST;
+    return (copy->extent[0] + ROW_COST) * copy->extent[1] * copy->extent[2] <=
+           BRIEF_BYTES + ROW_COST;
 }
 
 bool us_cpu_fill_is_brief(const us_fill *fill)
