@@ -1,0 +1,5 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_executable(understudy ${sources})
+target_link_libraries(understudy PRIVATE us_sim_config us_module)
+target_compile_definitions(understudy PRIVATE US_VERSION="${PROJECT_VERSION}")
+add_dependencies(understudy ur_loader)
