@@ -26,11 +26,15 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 include(cmake/Kernels.cmake)
 
+# All that is installed, without the tests, examples and benchmarks.
+add_custom_target(product)
+
 # A part that is loaded on demand, as lib/understudy/NAME.so.
 function(us_add_plugin name)
   add_library(${name} MODULE ${ARGN})
   set_target_properties(${name} PROPERTIES
     PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/understudy)
+  add_dependencies(product ${name})
   install(TARGETS ${name} DESTINATION lib/understudy)
 endfunction()
 

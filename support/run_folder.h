@@ -8,7 +8,6 @@
 
 #define US_RUN_USED "used"       /* a process called Understudy */
 #define US_RUN_REFUSED "refused" /* and was turned away, with a message */
-#define US_RUN_FINDINGS "findings.jsonl"
 
 /* Creates that empty file. Does nothing outside the launcher. */
 void us_run_note(const char *name);

@@ -10,6 +10,9 @@ set(us_backend_target_sim backend_sim)
 set(us_backend_target_cuda driver_cuda)
 set(us_backend_target_level_zero driver_level_zero)
 
+# The programs of the tests labelled "stress", which CI repeats and runs under sanitizers.
+add_custom_target(stress_programs)
+
 # us_add_test_program(NAME FILE.c... [LIBRARIES target...] [KERNELS FILE.cl...])
 # A cmocka program in this build folder.
 function(us_add_test_program name)

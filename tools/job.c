@@ -160,6 +160,13 @@ static int own_status(const us_job *job)
                                          : WEXITSTATUS(job->wait_status);
 }
 
+static void explain_disuse(const us_job *job, int status)
+{
+    bool like_linker = status == EXIT_FAILURE || status == EXIT_NOT_FOUND;
+    if (!like_linker || !us_explain_link_failure(job->command))
+        us_warn("no process used Understudy, so nothing ran on it and nothing was checked");
+}
+
 int us_job_conclude(const us_job *job)
 {
     int status = own_status(job);
@@ -168,7 +175,7 @@ int us_job_conclude(const us_job *job)
     if (has_note(job, US_RUN_REFUSED))
         status = status > 0 ? status : EXIT_FAILURE;
     else if (!has_note(job, US_RUN_USED) && !has_findings(job))
-        us_warn("no process used Understudy, so nothing ran on it and nothing was checked");
+        explain_disuse(job, status);
 
     us_log log = {0};
     size_t findings = 0;

@@ -1,0 +1,53 @@
+# shellcheck shell=bash
+# What ci/quickstart and ci/test share. Source it from the root of the repository.
+
+build_packages=(
+    build-essential ca-certificates cmake ninja-build pkgconf
+    clang-22 llvm-22-dev spirv-headers spirv-tools
+    libcmocka-dev libdw-dev libhwloc-dev libjansson-dev libmpfr-dev libsleef-dev libxxhash-dev
+    libze-dev
+)
+
+step() {
+    printf '\n== %s (at %d s)\n' "$*" "$SECONDS"
+}
+
+fail() {
+    printf '%s: %s\n' "$0" "$*" >&2
+    exit 1
+}
+
+is_installed() {
+    [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>/dev/null) == installed ]]
+}
+
+# Installs build_packages and those given, as root or through sudo.
+install_packages() {
+    local missing=() as_root=() package
+    for package in "${build_packages[@]}" "$@"; do
+        is_installed "$package" || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+
+    if ! command -v apt-get >/dev/null; then
+        echo "This is not Debian. The build needs what Debian calls: ${missing[*]}" >&2
+        return 0
+    fi
+    if ((EUID != 0)); then
+        command -v sudo >/dev/null || fail "as root, run: apt-get install ${missing[*]}"
+        as_root=(sudo)
+    fi
+    step "Installing ${missing[*]}"
+    if ! "${as_root[@]}" apt-get update -qq ||
+        ! "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+            apt-get install -qq --no-install-recommends "${missing[@]}"; then
+        fail "could not install: ${missing[*]}"
+    fi
+}
+
+# configure FOLDER [cmake option...]
+configure() {
+    local generator=(-G Ninja)
+    [[ -f $1/CMakeCache.txt ]] && generator=()
+    cmake -S . -B "$1" "${generator[@]}" --log-level=NOTICE "${@:2}"
+}
