@@ -1,8 +1,12 @@
 cmake_minimum_required(VERSION 3.25)
-project(Understudy VERSION 0.1.0 LANGUAGES C)
+project(Understudy VERSION 0.1.0 LANGUAGES C
+  DESCRIPTION "Runs SYCL programs on the CPU, on simulated GPUs and on real GPUs")
+option(US_BUILD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 
-if(NOT CMAKE_BUILD_TYPE)
+if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+elseif(NOT CMAKE_BUILD_TYPE)
+  add_compile_options(-O2)
 endif()
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_STANDARD_REQUIRED ON)
@@ -24,7 +28,9 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
-include(cmake/Kernels.cmake)
+
+# Installed below this folder as they lie below the build folder: bin/, lib/ and lib/understudy/.
+set(US_INSTALL_ROOT lib/understudy)
 
 # All that is installed, without the tests, examples and benchmarks.
 add_custom_target(product)
@@ -35,13 +41,19 @@ function(us_add_plugin name)
   set_target_properties(${name} PROPERTIES
     PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/understudy)
   add_dependencies(product ${name})
-  install(TARGETS ${name} DESTINATION lib/understudy)
+  install(TARGETS ${name} DESTINATION ${US_INSTALL_ROOT}/lib/understudy)
 endfunction()
 
-enable_testing()
-foreach(part support compiler runtime backends/native_cpu backends/cuda backends/level_zero
-             simulator tools examples bench test)
+set(parts support compiler runtime backends/native_cpu backends/cuda backends/level_zero simulator
+  tools)
+if(US_BUILD_TESTS)
+  enable_testing()
+  include(cmake/Kernels.cmake)
+  list(APPEND parts examples bench test)
+endif()
+foreach(part ${parts})
   if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
     add_subdirectory(${part})
   endif()
 endforeach()
+include(cmake/Install.cmake)
