@@ -37,7 +37,7 @@ endif()
 
 # us_add_sycl_program(NAME FILE.cpp [flag...])
 # Builds NAME in this build folder with icpx -fsycl, as a user would, if DPC++ is there. These are
-# slow to compile, so only the target NAME and the target sycl_programs build it.
+# slow to compile, so only the targets sycl_NAME and sycl_programs build it.
 add_custom_target(sycl_programs)
 function(us_add_sycl_program name source)
   if(NOT US_HAVE_SYCL)
@@ -45,12 +45,10 @@ function(us_add_sycl_program name source)
   endif()
   cmake_path(ABSOLUTE_PATH source)
   set(output ${CMAKE_CURRENT_BINARY_DIR}/${name})
-  add_custom_command(OUTPUT ${output}.built BYPRODUCTS ${output} DEPENDS ${source}
-    DEPFILE ${output}.d VERBATIM
-    COMMAND ${US_DPCPP_DIR}/bin/icpx -fsycl -MMD -MF ${output}.d -MT ${output}.built
+  add_custom_command(OUTPUT ${output} DEPENDS ${source} DEPFILE ${output}.d VERBATIM
+    COMMAND ${US_DPCPP_DIR}/bin/icpx -fsycl -MMD -MF ${output}.d -MT ${output}
             -idirafter ${PROJECT_SOURCE_DIR}/include ${source} -o ${output}
-            -Wl,-rpath,${US_DPCPP_DIR}/lib ${ARGN}
-    COMMAND ${CMAKE_COMMAND} -E touch ${output}.built)
-  add_custom_target(${name} DEPENDS ${output}.built)
-  add_dependencies(sycl_programs ${name})
+            -Wl,-rpath,${US_DPCPP_DIR}/lib ${ARGN})
+  add_custom_target(sycl_${name} DEPENDS ${output})
+  add_dependencies(sycl_programs sycl_${name})
 endfunction()
