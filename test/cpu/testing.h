@@ -1,0 +1,81 @@
+/* testing.h: cmocka, and what the CPU engine's tests share. */
+#pragma once
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+#include <ftw.h>
+#include <limits.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "support/numbers.h"
+#include "support/program_info.h"
+
+#define TEST(name) static void name(__attribute__((unused)) void **state)
+
+static inline uint64_t next_random(uint64_t *seed, uint64_t below)
+{
+    *seed = *seed * 6364136223846793005U + 1442695040888963407U;
+    return (*seed >> 24) % below;
+}
+
+static inline void make_scratch_folder(char path[PATH_MAX])
+{
+    snprintf(path, PATH_MAX, "%s/understudy-test-XXXXXX", P_tmpdir);
+    assert_non_null(mkdtemp(path));
+}
+
+static inline int remove_one(const char *path, const struct stat *status, int kind, struct FTW *at)
+{
+    (void)status, (void)kind, (void)at;
+    return remove(path);
+}
+
+static inline void remove_folder(const char *path)
+{
+    assert_int_equal(nftw(path, remove_one, 8, FTW_DEPTH | FTW_PHYS), 0);
+}
+
+/* The caller frees the data. */
+static inline us_bytes read_whole_file(const char *path)
+{
+    FILE *file = fopen(path, "rb");
+    assert_non_null(file);
+    assert_int_equal(fseek(file, 0, SEEK_END), 0);
+    size_t size = ftell(file);
+    assert_int_equal(fseek(file, 0, SEEK_SET), 0);
+    char *data = calloc(1, size + 1);
+    assert_int_equal(fread(data, 1, size, file), size);
+    fclose(file);
+    return (us_bytes){data, size};
+}
+
+static inline void write_whole_file(const char *path, const void *data, size_t size)
+{
+    FILE *file = fopen(path, "wb");
+    assert_non_null(file);
+    assert_int_equal(fwrite(data, 1, size, file), size);
+    assert_int_equal(fclose(file), 0);
+}
+
+static inline pid_t start_child(void)
+{
+    fflush(NULL);
+    pid_t child = fork();
+    assert_true(child >= 0);
+    return child;
+}
+
+static inline void assert_child_succeeds(pid_t child)
+{
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+}
