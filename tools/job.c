@@ -191,7 +191,7 @@ void us_job_discard(us_job *job)
     DIR *folder = opendir(job->folder);
     if (folder) {
         for (const struct dirent *entry; (entry = readdir(folder));)
-            unlinkat(dirfd(folder), entry->d_name, 0);
+            unlink(path_of(job, entry->d_name).text);
         closedir(folder);
     }
     rmdir(job->folder);

@@ -6,7 +6,7 @@
 
 typedef struct {
     char *const *command;
-    char folder[PATH_MAX - NAME_MAX];
+    char folder[PATH_MAX - NAME_MAX - 1];
     pid_t pid;       /* 0 unless it is running */
     int wait_status; /* once it has ended */
 } us_job;
