@@ -1,0 +1,18 @@
+# The target `benchmarks` builds everything here, into this build folder.
+add_executable(ur_overheads ur_overheads.c)
+target_link_libraries(ur_overheads PRIVATE ur_loader)
+us_add_kernels(ur_overheads increment.cl)
+
+add_executable(bandwidth bandwidth.c)
+target_link_libraries(bandwidth PRIVATE us_cpu_engine)
+
+set_target_properties(ur_overheads bandwidth PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_custom_target(benchmarks DEPENDS product ur_overheads bandwidth)
+
+foreach(name kernels more_kernels overheads operations)
+  us_add_sycl_program(${name} ${name}.cpp -O2 -std=c++20)
+  if(TARGET sycl_${name})
+    add_dependencies(benchmarks sycl_${name})
+  endif()
+endforeach()
