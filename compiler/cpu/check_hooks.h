@@ -21,7 +21,7 @@ typedef struct {
 
 /* Builds `call` for one vector of `width` work-items (1 included, still as vector types), and may
  * add blocks. `mask` is <width x i1>: a constant if all are active, and possibly empty if not.
- * Returns a vector, or NULL for void. A call whose name starts with "us.check.uniform." returns a
- * scalar that holds for all its lanes. */
+ * Returns a vector, or NULL for void. A call named "us.check.pure.*" is taken for a function of its
+ * arguments: it is built at width 1 if they are uniform, and once for copies that share them. */
 LLVMValueRef us_check_widen(us_ir *ir, LLVMValueRef call, const us_lanes *arguments,
                             LLVMValueRef mask, unsigned width);

@@ -268,6 +268,12 @@ LLVMValueRef us_get_metadata(const us_ir *ir, LLVMValueRef in, const char *kind)
     return LLVMGetMetadata(in, LLVMGetMDKindIDInContext(ir->context, kind, strlen(kind)));
 }
 
+void us_copy_metadata(const us_ir *ir, LLVMValueRef from, LLVMValueRef to, const char *kind)
+{
+    LLVMSetMetadata(to, LLVMGetMDKindIDInContext(ir->context, kind, strlen(kind)),
+                    from ? us_get_metadata(ir, from, kind) : NULL);
+}
+
 LLVMValueRef us_build_like(us_ir *ir, LLVMValueRef in, LLVMTypeRef type, LLVMValueRef *operands)
 {
     LLVMBuilderRef b = ir->builder;
@@ -283,4 +289,57 @@ LLVMValueRef us_build_like(us_ir *ir, LLVMValueRef in, LLVMTypeRef type, LLVMVal
     case LLVMSelect: return LLVMBuildSelect(b, operands[0], operands[1], operands[2], "");
     default: return NULL;
     }
+}
+
+LLVMBasicBlockRef us_begin_if(us_ir *ir, LLVMValueRef condition)
+{
+    LLVMBasicBlockRef otherwise = us_new_block(ir), then = us_new_block(ir);
+    LLVMBuildCondBr(ir->builder, condition, then, otherwise);
+    LLVMPositionBuilderAtEnd(ir->builder, then);
+    return otherwise;
+}
+
+LLVMBasicBlockRef us_begin_else(us_ir *ir, LLVMBasicBlockRef pending)
+{
+    LLVMBasicBlockRef after = us_new_block(ir);
+    LLVMMoveBasicBlockAfter(after, pending);
+    LLVMBuildBr(ir->builder, after);
+    LLVMPositionBuilderAtEnd(ir->builder, pending);
+    return after;
+}
+
+void us_end_if(us_ir *ir, LLVMBasicBlockRef pending)
+{
+    LLVMBuildBr(ir->builder, pending);
+    LLVMPositionBuilderAtEnd(ir->builder, pending);
+}
+
+void us_mark_likely(us_ir *ir, LLVMValueRef branch, bool taken)
+{
+    static const char kind[] = "branch_weights";
+    enum { RARE = 1, USUAL = 1000 };
+    LLVMValueRef name =
+        LLVMMetadataAsValue(ir->context, LLVMMDStringInContext2(ir->context, kind, strlen(kind)));
+    us_set_metadata(
+        ir, branch, "prof",
+        US_VALUES(name, us_i32(ir, taken ? USUAL : RARE), us_i32(ir, taken ? RARE : USUAL)));
+}
+
+us_counted_loop us_begin_loop(us_ir *ir, LLVMValueRef begin, LLVMValueRef end, uint64_t step)
+{
+    LLVMBasicBlockRef before = LLVMGetInsertBlock(ir->builder);
+    us_end_if(ir, us_new_block(ir));
+    LLVMValueRef counter = LLVMBuildPhi(ir->builder, LLVMTypeOf(begin), "");
+    LLVMAddIncoming(counter, &begin, &before, 1);
+    return (us_counted_loop){counter, end, us_const_int(LLVMTypeOf(begin), (int64_t)step)};
+}
+
+void us_end_loop(us_ir *ir, const us_counted_loop *loop)
+{
+    LLVMBasicBlockRef latch = LLVMGetInsertBlock(ir->builder), after = us_new_block(ir);
+    LLVMValueRef next = LLVMBuildNUWAdd(ir->builder, loop->counter, loop->step, "");
+    LLVMAddIncoming(loop->counter, &next, &latch, 1);
+    LLVMBuildCondBr(ir->builder, LLVMBuildICmp(ir->builder, LLVMIntULT, next, loop->end, ""),
+                    LLVMGetInstructionParent(loop->counter), after);
+    LLVMPositionBuilderAtEnd(ir->builder, after);
 }

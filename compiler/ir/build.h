@@ -55,6 +55,21 @@ LLVMValueRef us_call(us_ir *ir, const char *name, LLVMTypeRef result, LLVMValueR
 LLVMValueRef us_variable(us_ir *ir, LLVMTypeRef type);
 LLVMBasicBlockRef us_new_block(us_ir *ir); /* after the current one */
 
+/* What is built between these two runs only if `condition` holds. The builder must be at the end of
+ * a block. `us_end_if` takes what `us_begin_if` returned. */
+LLVMBasicBlockRef us_begin_if(us_ir *ir, LLVMValueRef condition);
+/* Ends the first arm and starts the other one; returns what `us_end_if` then takes. */
+LLVMBasicBlockRef us_begin_else(us_ir *ir, LLVMBasicBlockRef pending);
+void us_end_if(us_ir *ir, LLVMBasicBlockRef pending);
+void us_mark_likely(us_ir *ir, LLVMValueRef branch, bool taken);
+
+/* A loop whose counter goes from `begin` while it is below `end`, and runs at least once. */
+typedef struct {
+    LLVMValueRef counter, end, step;
+} us_counted_loop;
+us_counted_loop us_begin_loop(us_ir *ir, LLVMValueRef begin, LLVMValueRef end, uint64_t step);
+void us_end_loop(us_ir *ir, const us_counted_loop *loop);
+
 /* Puts the builder before `in`, with its source location. */
 void us_build_before(us_ir *ir, LLVMValueRef in);
 /* Replaces all uses of `in`, if `with` is not NULL, and erases it. */
@@ -68,6 +83,8 @@ void us_add_attribute(us_ir *ir, LLVMValueRef function_or_call, LLVMAttributeInd
 void us_set_metadata(us_ir *ir, LLVMValueRef in, const char *kind, LLVMValueRef *operands,
                      unsigned count);
 LLVMValueRef us_get_metadata(const us_ir *ir, LLVMValueRef in, const char *kind); /* or NULL */
+/* A NULL `from` has no metadata. */
+void us_copy_metadata(const us_ir *ir, LLVMValueRef from, LLVMValueRef to, const char *kind);
 /* Builds the arithmetic, comparison, cast, select or freeze `in` on other operands, which may be
  * vectors of `type`'s length, without its flags. Returns NULL for any other instruction. */
 LLVMValueRef us_build_like(us_ir *ir, LLVMValueRef in, LLVMTypeRef type, LLVMValueRef *operands);

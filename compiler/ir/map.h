@@ -2,6 +2,8 @@
 #pragma once
 #include "compiler/ir/ir.h"
 
+typedef US_LIST(LLVMValueRef) us_values;
+
 typedef struct {
     struct us_map_entry *entries;
     unsigned count, capacity;

@@ -7,6 +7,9 @@
  * every variant of the kernel computes the same bits. */
 void us_fix_contraction(us_ir *ir, bool fuse);
 
+/* Tells LLVM that the first parameter of `function` is the argument block, which never changes. */
+void us_describe_arguments(us_ir *ir, LLVMValueRef function);
+
 /* Replaces the known sizes and arguments by constants, and gives the ids their ranges. Afterwards
  * each argument is loaded once, in the entry block, and pointers are loaded as pointers. */
 void us_specialize(us_ir *ir, const us_specialization *known, unsigned sub_group_size);

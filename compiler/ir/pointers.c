@@ -113,3 +113,54 @@ LLVMValueRef us_pointer_root(LLVMValueRef pointer)
     search s = {0};
     return has_one_root(&s, pointer) ? s.root : NULL;
 }
+
+static bool is_only_address(LLVMValueRef in, LLVMValueRef pointer)
+{
+    for (int i = 0; i < LLVMGetNumOperands(in); i++)
+        if (LLVMGetOperand(in, i) == pointer && i != (int)us_access_pointer_index(in))
+            return false;
+    return true;
+}
+
+bool us_find_accesses(us_ir *ir, LLVMValueRef root, us_values *accesses, us_values *derived)
+{
+    us_map seen = {0};
+    US_PUSH(&ir->arena, *derived, root);
+    for (unsigned i = 0; i < derived->count; i++) {
+        US_EACH_USE (derived->at[i], use) {
+            LLVMValueRef user = LLVMGetUser(use);
+            if (us_access_pointer(user) && is_only_address(user, derived->at[i])) {
+                US_PUSH(&ir->arena, *accesses, user);
+            } else if (us_opcode(user) == LLVMICmp) {
+                if (us_pointer_root(LLVMGetOperand(user, 0)) != root ||
+                    us_pointer_root(LLVMGetOperand(user, 1)) != root ||
+                    (LLVMGetICmpPredicate(user) != LLVMIntEQ &&
+                     LLVMGetICmpPredicate(user) != LLVMIntNE))
+                    return false;
+            } else if (us_pointer_root(user) != root) {
+                return false;
+            } else if (!us_map_get(&seen, user)) {
+                us_map_put(ir, &seen, user, user);
+                US_PUSH(&ir->arena, *derived, user);
+            }
+        }
+    }
+    return true;
+}
+
+bool us_is_pure(LLVMValueRef in)
+{
+    LLVMOpcode op = us_opcode(in);
+    if (op == LLVMCall) {
+        static const char name[] = "memory";
+        LLVMValueRef callee = LLVMIsAFunction(LLVMGetCalledValue(in));
+        LLVMAttributeRef memory = callee
+                                      ? LLVMGetEnumAttributeAtIndex(
+                                            callee, LLVMAttributeFunctionIndex,
+                                            LLVMGetEnumAttributeKindForName(name, sizeof name - 1))
+                                      : NULL;
+        return memory && !LLVMGetEnumAttributeValue(memory);
+    }
+    return op && op != LLVMPHI && op != LLVMAlloca && op != LLVMFence && !us_access_pointer(in) &&
+           !LLVMIsATerminatorInst(in);
+}

@@ -107,6 +107,14 @@ static void hoist_arguments(us_ir *ir, const us_specialization *known, LLVMOpcod
     }
 }
 
+void us_describe_arguments(us_ir *ir, LLVMValueRef function)
+{
+    us_add_attribute(ir, function, 1, "noalias", 0);
+    us_add_attribute(ir, function, 1, "readonly", 0);
+    if (ir->info->args_size)
+        us_add_attribute(ir, function, 1, "dereferenceable", ir->info->args_size);
+}
+
 void us_specialize(us_ir *ir, const us_specialization *known, unsigned sub_group_size)
 {
     arguments loaded = {0};

@@ -1,0 +1,252 @@
+/* compile.c: the steps from a module to a CPU object, in order. */
+#include "compiler/cpu/check_hooks.h"
+#include "compiler/cpu/kernel.h"
+#include "compiler/cpu/math.h"
+#include "compiler/ir/build.h"
+#include "compiler/ir/cfg.h"
+#include "compiler/ir/passes.h"
+#include "compiler/ir/pointers.h"
+#include "support/numbers.h"
+
+#include <llvm-c/DebugInfo.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define COMBINE "instcombine<no-verify-fixpoint>"
+#define SCALARIZE "scalarizer<load-store>"
+
+/* Nothing here may move code between the two sides of a branch on an id, as jump threading and
+ * unswitching do: lanes would then join late, or never. */
+static const char scalar_passes[] =
+    "function(" COMBINE ",simplifycfg,early-cse<memssa>,correlated-propagation,"
+    "loop-mssa(loop-rotate,licm),simplifycfg," COMBINE ","
+    "loop-unroll<O3;no-runtime;no-partial;no-peeling;no-upperbound>,sroa,gvn<no-pre>,"
+    "loop-mssa(licm),dse,adce,simplifycfg," COMBINE ")";
+
+static const char vector_passes[] = "function(sroa,early-cse,simplifycfg," COMBINE
+                                    ",simplifycfg,loop-mssa(licm),loop(indvars,loop-deletion),"
+                                    "early-cse<memssa>," COMBINE ",simplifycfg)";
+
+/* For regions that run one item at a time, whose own loops may still vectorize. */
+static const char loop_passes[] =
+    "function(loop-mssa(loop-rotate,licm),loop-vectorize,slp-vectorizer," COMBINE ",simplifycfg)";
+
+typedef struct {
+    us_cpu_kernel k;
+    us_module *module;
+    uint32_t kernel;
+    void **object;
+    size_t *size;
+} job;
+
+static bool optimizes(const us_cpu_kernel *k)
+{
+    return k->variant->tier == US_TIER_OPTIMIZED;
+}
+
+static void show(const us_cpu_kernel *k, const char *stage)
+{
+    if (!getenv("UNDERSTUDY_CPU_DUMP"))
+        return;
+    char *text = LLVMPrintModuleToString(k->ir->module);
+    (void)fprintf(stderr, "; %s, %s\n%s\n", k->ir->info->name, stage, text);
+    LLVMDisposeMessage(text);
+    for (unsigned i = 0; i < k->regions.count; i++) {
+        const us_region *region = &k->regions.at[i];
+        (void)fprintf(stderr, "; plan of region %u: width %u along %c, jam %ux%u%s\n", i,
+                      region->plan.width, "xy"[region->plan.axis], region->plan.jam[0],
+                      region->plan.jam[1], region->guard ? ", guarded" : "");
+    }
+}
+
+/* Decided before specializing, which could hide a use of the local size. */
+static bool ignores_groups(const us_ir *ir)
+{
+    US_EACH_INSTRUCTION (ir->kernel, in) {
+        switch (us_builtin_of(in)) {
+        case US_LOCAL_ID:
+        case US_LOCAL_SIZE:
+        case US_LOCAL_INDEX:
+        case US_LOCAL_MEMORY:
+        case US_GROUP_ID:
+        case US_GROUP_COUNT:
+        case US_BARRIER:
+        case US_GROUP_FOLD:
+        case US_GROUP_BROADCAST:
+        case US_SUB_GROUP_BARRIER:
+        case US_SUB_GROUP_FOLD:
+        case US_SUB_GROUP_SHUFFLE:
+        case US_SUB_GROUP_BALLOT: return false;
+        default: break;
+        }
+    }
+    return true;
+}
+
+static void estimate_cost(us_cpu_kernel *k)
+{
+    enum { ASSUMED_ROUNDS = 100, MAX_DEPTH = 3, CALL_COST = 20 };
+    const us_cfg *cfg = us_cfg_of(k->ir, k->ir->kernel);
+    bool bounded = true;
+    for (unsigned b = 0; b < cfg->blocks.count; b++) {
+        const us_block *block = cfg->blocks.at[b];
+        uint64_t rounds = 1;
+        for (unsigned depth = 0; block->loop && depth < us_min(block->loop->depth, MAX_DEPTH);
+             depth++)
+            rounds *= ASSUMED_ROUNDS;
+        for (unsigned i = 0; i < block->successors.count; i++)
+            bounded &= block->successors.at[i]->index > b;
+        US_EACH_IN_BLOCK (block->llvm, in) {
+            bool calls = us_opcode(in) == LLVMCall;
+            bounded &= !calls || us_is_pure(in) || us_is_intrinsic(in, "us") ||
+                       us_is_intrinsic(in, "llvm.lifetime") || us_is_intrinsic(in, "llvm.assume");
+            k->traits.estimated_cost += rounds * (us_is_intrinsic(in, "us.math") ? CALL_COST : 1);
+        }
+    }
+    k->traits.bounded_cost = bounded ? k->traits.estimated_cost : 0;
+}
+
+static void prepare(us_cpu_kernel *k)
+{
+    us_ir *ir = k->ir;
+    us_ir_inline(ir);
+    if (k->variant->checks)
+        us_check_instrument(ir, k->variant->checks);
+    LLVMStripModuleDebugInfo(ir->module);
+    LLVMSetCurrentDebugLocation2(ir->builder, NULL);
+    us_lower_host_calls(ir);
+    us_describe_arguments(ir, ir->kernel);
+    us_ir_passes(ir, "function(simplifycfg,sroa,early-cse,adce,simplifycfg)");
+    us_fix_contraction(ir, k->target.has_fma);
+    us_fold_space_tests(ir);
+    k->traits.flat = ignores_groups(ir);
+    estimate_cost(k);
+    if (optimizes(k))
+        us_ir_passes(ir, "function(" SCALARIZE ",sroa," COMBINE ")");
+    us_specialize(ir, &k->variant->known, k->variant->sub_group_size);
+    k->traits.useful_words = us_useful_words(ir);
+    if (optimizes(k)) {
+        us_mark_no_alias(ir, &k->variant->known);
+        us_ir_passes(ir, scalar_passes);
+    }
+    us_cpu_inline_math(ir);
+    us_choose_width(k);
+    us_lower_for_lanes(k);
+    if (k->width > 1)
+        us_ir_passes(ir, "function(" SCALARIZE ",early-cse,simplifycfg)");
+    us_guard_divisions(ir);
+    us_mark_owned_memory(k);
+}
+
+static void widen_region(us_cpu_kernel *k, us_region *region)
+{
+    us_plan plan = region->plan;
+    if (plan.width == 1) {
+        us_lower_scalar(k, region->item);
+        return;
+    }
+    LLVMValueRef whole = region->whole, guard = region->guard;
+    region->whole = whole ? us_widen(k, whole, plan) : NULL;
+    region->guard = guard ? us_widen(k, guard, plan) : NULL;
+    if (region->part)
+        region->part =
+            us_widen(k, region->item, (us_plan){plan.width, {1, 1}, plan.axis, .masked = true});
+    if (guard) {
+        LLVMDeleteFunction(guard);
+        LLVMDeleteFunction(whole);
+    }
+    LLVMDeleteFunction(region->item);
+}
+
+static void vectorize(us_cpu_kernel *k)
+{
+    us_ir *ir = k->ir;
+    us_make_item_function(k);
+    us_lower_private_memory(k);
+    us_cut_regions(k);
+    if (k->width > 1) {
+        us_ir_passes(ir, "function(mem2reg,early-cse," COMBINE ",simplifycfg," SCALARIZE ")");
+        us_normalize_items(k);
+    }
+    bool speculated = false;
+    for (unsigned i = 0; i < k->regions.count && k->width > 1 && optimizes(k); i++) {
+        us_speculate(k, &k->regions.at[i]);
+        speculated |= k->regions.at[i].guard != NULL;
+    }
+    if (speculated) {
+        us_ir_passes(
+            ir, "function(simplifycfg,instsimplify,simplifycfg,early-cse,loop-mssa(licm),adce)");
+        us_normalize_items(k);
+    }
+    for (unsigned i = 0; i < k->regions.count; i++)
+        us_choose_plan(k, &k->regions.at[i]);
+    show(k, "before widening");
+    for (unsigned i = 0; i < k->regions.count; i++)
+        widen_region(k, &k->regions.at[i]);
+}
+
+static void export_traits(const us_cpu_kernel *k)
+{
+    us_ir *ir = k->ir;
+    LLVMValueRef bytes =
+        LLVMConstStringInContext2(ir->context, (const char *)&k->traits, sizeof k->traits, true);
+    LLVMValueRef traits = LLVMAddGlobal(ir->module, LLVMTypeOf(bytes), US_CPU_TRAITS);
+    LLVMSetInitializer(traits, bytes);
+    LLVMSetGlobalConstant(traits, true);
+    LLVMSetAlignment(traits, _Alignof(us_cpu_traits));
+}
+
+static bool has_scalar_region(const us_cpu_kernel *k)
+{
+    for (unsigned i = 0; i < k->regions.count; i++)
+        if (k->regions.at[i].plan.width == 1)
+            return true;
+    return false;
+}
+
+static void compile(us_ir *ir, void *argument)
+{
+    job *j = argument;
+    us_cpu_kernel *k = &j->k;
+    k->ir = ir;
+    us_ir_read(ir, j->module, j->kernel, k->variant->checks != 0);
+    prepare(k);
+    vectorize(k);
+    LLVMValueRef entry = us_build_driver(k);
+    export_traits(k);
+    us_ir_verify(ir);
+    us_ir_passes(ir, "function(mem2reg),always-inline,globaldce");
+    us_lower_owned_atomics(ir, entry);
+    us_ir_passes(ir, optimizes(k) ? vector_passes : "function(sroa,simplifycfg,dce)");
+    if (optimizes(k) && k->variant->width != 1 && (k->tracked || has_scalar_region(k)))
+        us_ir_passes(ir, loop_passes);
+    show(k, "finished");
+    us_ir_emit(ir, LLVMObjectFile, j->object, j->size);
+}
+
+static bool is_valid(const us_cpu_variant *variant, us_log *log)
+{
+    bool valid = (!variant->width ||
+                  (us_is_power_of_two(variant->width) && variant->width <= US_MAX_WIDTH)) &&
+                 us_is_power_of_two(variant->sub_group_size) && variant->sub_group_size <= 32;
+    if (!valid)
+        us_log_add(log,
+                   "the width must be a power of two up to %d, and the sub-group size one up to 32",
+                   US_MAX_WIDTH);
+    return valid;
+}
+
+__attribute__((visibility("default"))) ur_result_t us_compile_cpu(us_module *module,
+                                                                  uint32_t kernel,
+                                                                  const us_cpu_variant *variant,
+                                                                  us_log *log, void **object,
+                                                                  size_t *size)
+{
+    job j = {
+        .k.variant = variant, .module = module, .kernel = kernel, .object = object, .size = size};
+    *object = NULL;
+    LLVMTargetMachineRef machine =
+        is_valid(variant, log) ? us_cpu_machine(variant->cpu, optimizes(&j.k), log, &j.k.target)
+                               : NULL;
+    return machine ? us_ir_run(machine, log, compile, &j) : UR_RESULT_ERROR_INVALID_VALUE;
+}

@@ -1,0 +1,6 @@
+/* cost.h: a model of the cycles that an item function takes under a plan. */
+#pragma once
+#include "compiler/cpu/shapes.h"
+
+/* Per work-item. At width 1 the shapes only tell which branches differ between items. */
+double us_cycles_per_item(const us_shapes *s, bool scalar);

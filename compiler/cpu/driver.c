@@ -1,0 +1,362 @@
+/* driver.c: the entry point, which loops over groups, regions and units. */
+#include "compiler/cpu/kernel.h"
+#include "compiler/cpu/widen.h"
+#include "compiler/ir/build.h"
+#include "compiler/ir/passes.h"
+#include "support/numbers.h"
+
+#include <stddef.h>
+
+enum { ARGS, GRID, BOX, WORKER };
+enum { SAVED_ALIGNMENT = 128 };
+
+typedef struct {
+    us_cpu_kernel *k;
+    us_ir *ir;
+    LLVMValueRef values[US_ITEM_MASK + 1]; /* the arguments of the next call */
+    LLVMValueRef begin[3], end[3];         /* of the items that each region runs */
+    LLVMValueRef origin[3];                /* the global id at position 0 */
+    LLVMValueRef items;                    /* in a group */
+} driver;
+
+static LLVMValueRef field(us_ir *ir, unsigned parameter, size_t offset, LLVMTypeRef type)
+{
+    LLVMValueRef address =
+        us_byte_offset(ir, us_item_parameter_here(ir, parameter), us_i64(ir, (int64_t)offset));
+    LLVMValueRef value = LLVMBuildLoad2(ir->builder, type, address, "");
+    return type == ir->i32 ? LLVMBuildZExt(ir->builder, value, ir->i64, "") : value;
+}
+
+static LLVMValueRef add(const driver *d, LLVMValueRef a, LLVMValueRef b)
+{
+    return LLVMBuildAdd(d->ir->builder, a, b, "");
+}
+
+static LLVMValueRef multiply(const driver *d, LLVMValueRef a, LLVMValueRef b)
+{
+    return LLVMBuildMul(d->ir->builder, a, b, "");
+}
+
+static LLVMValueRef saved_block(const driver *d)
+{
+    LLVMValueRef block = us_variable(d->ir, LLVMArrayType2(d->ir->i8, d->k->saved_bytes));
+    LLVMSetAlignment(block, SAVED_ALIGNMENT);
+    return block;
+}
+
+static LLVMValueRef saving_at(const driver *d, unsigned offset)
+{
+    return us_byte_offset(d->ir, d->values[US_ITEM_SAVING], us_i64(d->ir, offset));
+}
+
+static void load_launch(driver *d)
+{
+    us_ir *ir = d->ir;
+    const us_specialization *known = &d->k->variant->known;
+    LLVMValueRef *v = d->values;
+    v[US_ITEM_ARGS] = us_item_parameter_here(ir, (us_item_parameter)ARGS);
+    v[US_ITEM_LOCAL] = field(ir, WORKER, offsetof(us_cpu_worker, local), ir->ptr);
+    v[US_ITEM_SCRATCH] = field(ir, WORKER, offsetof(us_cpu_worker, scratch), ir->ptr);
+    v[US_ITEM_CONTEXT] = field(ir, WORKER, offsetof(us_cpu_worker, context), ir->ptr);
+    v[US_ITEM_LOCAL_BYTES] = field(ir, WORKER, offsetof(us_cpu_worker, local_bytes), ir->i64);
+    v[US_ITEM_SCRATCH_BYTES] = field(ir, WORKER, offsetof(us_cpu_worker, scratch_bytes), ir->i64);
+    v[US_ITEM_VARIABLES] = field(ir, GRID, offsetof(us_cpu_grid, variables), ir->ptr);
+    v[US_ITEM_DIMENSIONS] = field(ir, GRID, offsetof(us_cpu_grid, range.dimensions), ir->i32);
+    v[US_ITEM_SAVED] = saved_block(d);
+    v[US_ITEM_SAVING] = saved_block(d);
+    v[US_ITEM_SLOT] = us_i64(ir, 0);
+    d->items = us_i64(ir, 1);
+    for (size_t i = 0; i < 3; i++) {
+        v[US_ITEM_GLOBAL_SIZE + i] =
+            field(ir, GRID, offsetof(us_cpu_grid, range.global_size) + 8 * i, ir->i64);
+        v[US_ITEM_GROUP_COUNT + i] =
+            field(ir, GRID, offsetof(us_cpu_grid, group_count) + 8 * i, ir->i64);
+        v[US_ITEM_GLOBAL_OFFSET + i] =
+            known->facts & US_FACT_NO_OFFSET
+                ? us_i64(ir, 0)
+                : field(ir, GRID, offsetof(us_cpu_grid, range.global_offset) + 8 * i, ir->i64);
+        v[US_ITEM_LOCAL_SIZE + i] =
+            known->local_size[i]
+                ? us_i64(ir, known->local_size[i])
+                : field(ir, GRID, offsetof(us_cpu_grid, range.local_size) + 4 * i, ir->i32);
+        v[US_ITEM_GROUP_ID + i] = us_i64(ir, 0);
+        d->items = multiply(d, d->items, v[US_ITEM_LOCAL_SIZE + i]);
+    }
+}
+
+static void call_at(driver *d, LLVMValueRef function, const LLVMValueRef position[3])
+{
+    for (unsigned i = 0; i < 3; i++) {
+        d->values[US_ITEM_LOCAL_ID + i] = position[i];
+        d->values[US_ITEM_GLOBAL_ID + i] = add(d, d->origin[i], position[i]);
+    }
+    LLVMBuildCall2(d->ir->builder, LLVMGlobalGetValueType(function), function, d->values,
+                   LLVMCountParams(function), "");
+}
+
+static LLVMValueRef unit_end(const driver *d, LLVMValueRef start, unsigned length)
+{
+    return LLVMBuildNUWAdd(d->ir->builder, start, us_i64(d->ir, length), "");
+}
+
+/* Runs the unit at `position` one vector at a time, with only the lanes that are in range. */
+static void run_parts(driver *d, const us_region *region, const LLVMValueRef position[3])
+{
+    us_ir *ir = d->ir;
+    const us_plan *plan = &region->plan;
+    unsigned along = plan->axis, across = !along;
+    LLVMValueRef at[3] = {position[0], position[1], position[2]};
+    us_counted_loop loops[2];
+    for (unsigned i = 2; i--;) {
+        unsigned dimension = i ? across : along, step = i ? 1 : plan->width;
+        if (plan->jam[i] == 1)
+            continue;
+        LLVMValueRef end = unit_end(d, position[dimension], step * plan->jam[i]);
+        loops[i] = us_begin_loop(ir, position[dimension],
+                                 us_build_op(ir, US_OP_UMIN, end, d->end[dimension]), step);
+        at[dimension] = loops[i].counter;
+    }
+    /* In 32 bits, so that the lanes take few registers. */
+    LLVMValueRef bounds[2] = {d->begin[along], d->end[along]},
+                 lanes = us_lane_numbers(ir, ir->i32, plan->width);
+    for (unsigned i = 0; i < 2; i++) {
+        LLVMValueRef count = us_intrinsic(ir, "llvm.usub.sat", US_VALUES(bounds[i], at[along]));
+        count = LLVMBuildTrunc(
+            ir->builder, us_build_op(ir, US_OP_UMIN, count, us_i64(ir, plan->width)), ir->i32, "");
+        bounds[i] = LLVMBuildICmp(ir->builder, i ? LLVMIntULT : LLVMIntUGE, lanes,
+                                  us_splat(ir, count, plan->width), "");
+    }
+    d->values[US_ITEM_MASK] = LLVMBuildAnd(ir->builder, bounds[0], bounds[1], "");
+    call_at(d, region->part, at);
+    for (unsigned i = 0; i < 2; i++)
+        if (plan->jam[i] > 1)
+            us_end_loop(ir, &loops[i]);
+}
+
+static LLVMValueRef is_inside(const driver *d, const us_plan *plan, const LLVMValueRef position[3])
+{
+    LLVMBuilderRef b = d->ir->builder;
+    unsigned along = plan->axis, across = !along;
+    LLVMValueRef inside = LLVMBuildAnd(
+        b, LLVMBuildICmp(b, LLVMIntUGE, position[along], d->begin[along], ""),
+        LLVMBuildICmp(b, LLVMIntULE, unit_end(d, position[along], plan->width * plan->jam[0]),
+                      d->end[along], ""),
+        "");
+    if (plan->jam[1] == 1)
+        return inside;
+    return LLVMBuildAnd(b, inside,
+                        LLVMBuildICmp(b, LLVMIntULE, unit_end(d, position[across], plan->jam[1]),
+                                      d->end[across], ""),
+                        "");
+}
+
+static void run_unit(driver *d, const us_region *region, const LLVMValueRef position[3])
+{
+    us_ir *ir = d->ir;
+    if (!region->part) {
+        call_at(d, region->whole, position);
+        return;
+    }
+    if (!region->whole) {
+        run_parts(d, region, position);
+        return;
+    }
+    LLVMValueRef failed = saving_at(d, US_SAVED_GUARD_FAILED),
+                 inside = is_inside(d, &region->plan, position);
+    LLVMBuildStore(ir->builder,
+                   LLVMBuildZExt(ir->builder, LLVMBuildNot(ir->builder, inside, ""), ir->i8, ""),
+                   failed);
+    if (region->guard) {
+        LLVMBasicBlockRef after = us_begin_if(ir, inside);
+        call_at(d, region->guard, position);
+        us_end_if(ir, after);
+    }
+    LLVMBasicBlockRef from = LLVMGetInsertBlock(ir->builder);
+    LLVMBasicBlockRef pending = us_begin_if(
+        ir, LLVMBuildIsNull(ir->builder, LLVMBuildLoad2(ir->builder, ir->i8, failed, ""), ""));
+    us_mark_likely(ir, LLVMGetBasicBlockTerminator(from), true);
+    call_at(d, region->whole, position);
+    pending = us_begin_else(ir, pending);
+    run_parts(d, region, position);
+    us_end_if(ir, pending);
+}
+
+static void run_region(driver *d, const us_region *region)
+{
+    us_ir *ir = d->ir;
+    const us_plan *plan = &region->plan;
+    const unsigned order[3] = {2, !plan->axis, plan->axis};
+    const unsigned steps[3] = {1, plan->jam[1], plan->width * plan->jam[0]};
+    us_counted_loop loops[3];
+    LLVMValueRef position[3];
+    for (unsigned i = 0; i < 3; i++) {
+        /* Shapes rely on vectors starting at multiples of the width. */
+        LLVMValueRef begin = LLVMBuildAnd(ir->builder, d->begin[order[i]],
+                                          us_i64(ir, i == 2 ? -(int64_t)plan->width : -1), "");
+        loops[i] = us_begin_loop(ir, begin, d->end[order[i]], steps[i]);
+        position[order[i]] = loops[i].counter;
+    }
+    run_unit(d, region, position);
+    for (unsigned i = 3; i--;)
+        us_end_loop(ir, &loops[i]);
+}
+
+/* Folds the next regions of all items: the earliest of them, or how many equal `wanted`. */
+static LLVMValueRef poll_items(const driver *d, LLVMValueRef wanted)
+{
+    us_ir *ir = d->ir;
+    LLVMBuilderRef b = ir->builder;
+    us_op op = wanted ? US_OP_ADD : US_OP_UMIN;
+    LLVMTypeRef type = wanted ? ir->i32 : ir->i16;
+    LLVMValueRef total = us_variable(ir, type);
+    LLVMValueRef array = us_scratch_array(ir, d->values[US_ITEM_SCRATCH], d->values[US_ITEM_SLOTS],
+                                          d->k->next_region_offset);
+    LLVMBuildStore(b, us_op_identity(op, type), total);
+    us_counted_loop loop = us_begin_loop(ir, us_i64(ir, 0), d->items, 1);
+    LLVMValueRef next =
+        LLVMBuildLoad2(b, ir->i16, LLVMBuildGEP2(b, ir->i16, array, &loop.counter, 1, ""), "");
+    if (wanted)
+        next = LLVMBuildZExt(b, LLVMBuildICmp(b, LLVMIntEQ, next, wanted, ""), type, "");
+    LLVMBuildStore(b, us_build_op(ir, op, LLVMBuildLoad2(b, type, total, ""), next), total);
+    us_end_loop(ir, &loop);
+    return LLVMBuildLoad2(b, type, total, "");
+}
+
+static void check_arrival(driver *d, unsigned index)
+{
+    us_ir *ir = d->ir;
+    LLVMValueRef arrived = poll_items(d, us_const_int(ir->i16, index)),
+                 *group = &d->values[US_ITEM_GROUP_ID];
+    LLVMBasicBlockRef after = us_begin_if(
+        ir, LLVMBuildICmp(ir->builder, LLVMIntNE, LLVMBuildZExt(ir->builder, arrived, ir->i64, ""),
+                          d->items, ""));
+    us_call(ir, "us_host_barrier_divergence", ir->none,
+            US_VALUES(d->values[US_ITEM_CONTEXT], us_i32(ir, d->k->regions.at[index].site), arrived,
+                      group[0], group[1], group[2]));
+    us_end_if(ir, after);
+}
+
+static void go_on(driver *d, const us_region *region, LLVMBasicBlockRef *starts)
+{
+    us_ir *ir = d->ir;
+    if (!region->exits.count) {
+        LLVMBuildBr(ir->builder, starts[d->k->regions.count]);
+        return;
+    }
+    LLVMValueRef next =
+        LLVMBuildLoad2(ir->builder, ir->i16, saving_at(d, US_SAVED_NEXT_REGION), "");
+    LLVMValueRef choice =
+        LLVMBuildSwitch(ir->builder, next, starts[region->exits.at[0]], region->exits.count);
+    for (unsigned i = 1; i < region->exits.count; i++)
+        LLVMAddCase(choice, us_const_int(ir->i16, region->exits.at[i]),
+                    starts[region->exits.at[i]]);
+}
+
+static void run_group(driver *d)
+{
+    us_ir *ir = d->ir;
+    const us_cpu_kernel *k = d->k;
+    unsigned count = k->regions.count;
+    LLVMBasicBlockRef *starts = US_NEW(&ir->arena, LLVMBasicBlockRef, count + 1);
+    for (unsigned i = count + 1; i--;)
+        starts[i] = us_new_block(ir);
+    LLVMBasicBlockRef poll = k->tracked ? us_new_block(ir) : NULL;
+    LLVMBuildBr(ir->builder, starts[0]);
+    for (unsigned i = 0; i < count; i++) {
+        LLVMPositionBuilderAtEnd(ir->builder, starts[i]);
+        if (i && k->tracked && k->variant->checks)
+            check_arrival(d, i);
+        if (i)
+            LLVMBuildMemCpy(ir->builder, d->values[US_ITEM_SAVED], SAVED_ALIGNMENT,
+                            d->values[US_ITEM_SAVING], SAVED_ALIGNMENT, us_i64(ir, k->saved_bytes));
+        for (unsigned a = 0; a < k->accumulators.count; a++)
+            LLVMBuildStore(ir->builder, k->accumulators.at[a].identity,
+                           saving_at(d, k->accumulators.at[a].offset));
+        run_region(d, &k->regions.at[i]);
+        if (poll)
+            LLVMBuildBr(ir->builder, poll);
+        else
+            go_on(d, &k->regions.at[i], starts);
+    }
+    if (poll) {
+        LLVMPositionBuilderAtEnd(ir->builder, poll);
+        LLVMValueRef choice =
+            LLVMBuildSwitch(ir->builder, poll_items(d, NULL), starts[count], count);
+        for (unsigned i = 1; i < count; i++)
+            LLVMAddCase(choice, us_const_int(ir->i16, i), starts[i]);
+    }
+    LLVMPositionBuilderAtEnd(ir->builder, starts[count]);
+}
+
+static void run_groups(driver *d, const LLVMValueRef begin[3], const LLVMValueRef end[3])
+{
+    us_ir *ir = d->ir;
+    us_counted_loop loops[3];
+    for (unsigned i = 3; i--;) {
+        LLVMValueRef size = d->values[US_ITEM_LOCAL_SIZE + i];
+        loops[i] = us_begin_loop(ir, begin[i], end[i], 1);
+        d->values[US_ITEM_GROUP_ID + i] = loops[i].counter;
+        d->origin[i] =
+            add(d, multiply(d, loops[i].counter, size), d->values[US_ITEM_GLOBAL_OFFSET + i]);
+        d->begin[i] = us_i64(ir, 0);
+        d->end[i] = !d->k->linear ? size : i ? us_i64(ir, 1) : d->items;
+    }
+    run_group(d);
+    for (unsigned i = 0; i < 3; i++)
+        us_end_loop(ir, &loops[i]);
+}
+
+static void size_scratch(driver *d)
+{
+    us_cpu_kernel *k = d->k;
+    const us_plan *plan = &k->regions.at[0].plan;
+    uint64_t unit = (uint64_t)plan->width * plan->jam[0] * plan->jam[1];
+    k->traits.scratch_fixed = US_SCRATCH_PADDING + (k->has_barriers ? 0 : k->slot_bytes * unit);
+    k->traits.scratch_per_item = k->has_barriers ? k->slot_bytes : 0;
+    k->traits.unit[plan->axis] = (uint64_t)plan->width * plan->jam[0];
+    k->traits.unit[!plan->axis] = plan->jam[1];
+    d->values[US_ITEM_SLOTS] =
+        k->has_barriers
+            ? LLVMBuildAnd(d->ir->builder, add(d, d->items, us_i64(d->ir, US_SLOT_MULTIPLE - 1)),
+                           us_i64(d->ir, -US_SLOT_MULTIPLE), "")
+            : us_i64(d->ir, (int64_t)unit);
+}
+
+static LLVMValueRef add_entry(const us_cpu_kernel *k)
+{
+    us_ir *ir = k->ir;
+    LLVMTypeRef parameters[] = {ir->ptr, ir->ptr, ir->ptr, ir->ptr};
+    LLVMValueRef entry =
+        LLVMAddFunction(ir->module, US_CPU_ENTRY,
+                        LLVMFunctionType(ir->none, parameters, US_COUNT(parameters), false));
+    us_add_attribute(ir, entry, LLVMAttributeFunctionIndex, "nounwind", 0);
+    us_describe_arguments(ir, entry);
+    /* Without these, Intel's processors get halves of 512-bit vectors. */
+    const char *bits = us_text(ir, "%u", k->target.vector_bits);
+    LLVMAddTargetDependentFunctionAttr(entry, "min-legal-vector-width", bits);
+    LLVMAddTargetDependentFunctionAttr(entry, "prefer-vector-width", bits);
+    return entry;
+}
+
+LLVMValueRef us_build_driver(us_cpu_kernel *k)
+{
+    us_ir *ir = k->ir;
+    LLVMValueRef entry = add_entry(k), begin[3], end[3];
+    LLVMPositionBuilderAtEnd(ir->builder, LLVMAppendBasicBlockInContext(ir->context, entry, ""));
+    driver d = {.k = k, .ir = ir};
+    load_launch(&d);
+    size_scratch(&d);
+    for (size_t i = 0; i < 3; i++) {
+        d.begin[i] = begin[i] = field(ir, BOX, offsetof(us_cpu_box, begin) + 8 * i, ir->i64);
+        d.end[i] = end[i] = field(ir, BOX, offsetof(us_cpu_box, end) + 8 * i, ir->i64);
+        d.origin[i] = d.values[US_ITEM_GLOBAL_OFFSET + i];
+    }
+    if (k->traits.flat)
+        run_region(&d, &k->regions.at[0]);
+    else
+        run_groups(&d, begin, end);
+    if (k->streams)
+        LLVMBuildFence(ir->builder, LLVMAtomicOrderingSequentiallyConsistent, false, "");
+    LLVMBuildRetVoid(ir->builder);
+    return entry;
+}

@@ -1,0 +1,147 @@
+/* kernel.h: a kernel on its way to CPU code, and the steps on that way (compile.c has the order).
+ *
+ * The kernel becomes an "item function": scalar code for one work-item, which gets its ids and all
+ * else as parameters. That is cut at barriers into regions, each again an item function. A region
+ * is widened to run a unit of work-items at once, and the driver loops over units and groups. */
+#pragma once
+#include "compiler/cpu/target.h"
+#include "compiler/cpu_abi.h"
+#include "compiler/ir/builtins.h"
+#include "compiler/ir/map.h"
+
+/* The parameters of an item function. Those with three values have x first. */
+typedef enum {
+    US_ITEM_ARGS,
+    US_ITEM_LOCAL,
+    US_ITEM_SCRATCH,
+    US_ITEM_CONTEXT,
+    US_ITEM_VARIABLES,
+    US_ITEM_SAVED, /* what the group's last region left in US_ITEM_SAVING */
+    US_ITEM_SAVING,
+    US_ITEM_LOCAL_BYTES, /* this and the rest are i64 */
+    US_ITEM_SCRATCH_BYTES,
+    US_ITEM_DIMENSIONS,
+    /* Scratch holds arrays with an element for each slot. With barriers a slot is an item of the
+     * group, else an item of the unit. */
+    US_ITEM_SLOTS,
+    US_ITEM_SLOT,
+    US_ITEM_GLOBAL_SIZE,
+    US_ITEM_GLOBAL_OFFSET = US_ITEM_GLOBAL_SIZE + 3,
+    US_ITEM_LOCAL_SIZE = US_ITEM_GLOBAL_OFFSET + 3,
+    US_ITEM_GROUP_COUNT = US_ITEM_LOCAL_SIZE + 3,
+    US_ITEM_GROUP_ID = US_ITEM_GROUP_COUNT + 3,
+    US_ITEM_LOCAL_ID = US_ITEM_GROUP_ID + 3,
+    US_ITEM_GLOBAL_ID = US_ITEM_LOCAL_ID + 3,
+    US_ITEM_MASK = US_ITEM_GLOBAL_ID + 3, /* only in a widened function with a masked plan */
+} us_item_parameter;
+
+/* Fixed places in the saved block. */
+enum { US_SAVED_NEXT_REGION = 0, US_SAVED_GUARD_FAILED = 4, US_SAVED_FIXED_BYTES = 8 };
+
+/* Calls that only the CPU compiler makes; each name goes on with the type of its result. */
+#define US_ACCUMULATE "us.cpu.accumulate" /* (ptr, value, US_OP): updates, and returns the old */
+#define US_SHAPED "us.cpu.shaped"   /* (value, STRIDE, KIND): the value, with its shape along x */
+#define US_STREAMING "us.streaming" /* metadata on a store that should bypass the cache */
+#define US_SETTLED "us.settled" /* metadata on a load whose value is fixed when its region starts \
+                                 */
+
+enum { US_MAX_COPIES = 16, US_MAX_WIDTH = 64, US_SLOT_MULTIPLE = 64 };
+
+/* Scratch always has this much, so that an idle copy has something to load from. */
+enum { US_SCRATCH_PADDING = 64 << 10 };
+
+/* A unit is jam[0] vectors of `width` lanes along dimension `axis`, in each of jam[1] rows along
+ * the other one of x and y. Each vector is a "copy". */
+typedef struct {
+    unsigned width, jam[2], axis;
+    bool masked; /* the caller says which lanes exist */
+} us_plan;
+
+typedef struct {
+    LLVMValueRef item;
+    uint32_t site;           /* of the barrier before it */
+    US_LIST(unsigned) exits; /* the regions that can follow; us_cpu_kernel.regions.count ends */
+    us_plan plan;
+    /* `whole` runs a full unit, if `guard` (which may be NULL) does not set US_SAVED_GUARD_FAILED.
+     * `part` runs one vector under a mask. Either is NULL if it is not needed. */
+    LLVMValueRef whole, guard, part;
+} us_region;
+
+typedef struct {
+    unsigned offset; /* in the saved block */
+    LLVMValueRef identity;
+} us_accumulator;
+
+typedef struct {
+    us_ir *ir;
+    const us_cpu_variant *variant;
+    us_cpu_target target;
+    us_cpu_traits traits;
+
+    unsigned width; /* of the regions that are vectorized */
+    bool has_barriers, has_sub_groups, streams;
+    /* The group runs as one row, so that sub-groups can cross its real rows. The x parameter is
+     * then the local index. */
+    bool linear;
+    uint64_t extent[3]; /* of the group as it is run; 0 where unknown */
+
+    LLVMValueRef item;   /* until it is cut */
+    uint64_t slot_bytes; /* of scratch */
+    US_LIST(us_region) regions;
+    unsigned saved_bytes;
+    US_LIST(us_accumulator) accumulators;
+    /* Items may part ways at a barrier, so scratch has each one's next region as an i16. */
+    bool tracked;
+    uint64_t next_region_offset;
+} us_cpu_kernel;
+
+/* lower.c */
+void us_lower_host_calls(us_ir *ir);
+void us_fold_space_tests(us_ir *ir);
+void us_lower_for_lanes(us_cpu_kernel *k);
+void us_unify_exits(us_ir *ir, LLVMValueRef function);
+
+/* ownership.c */
+void us_mark_owned_memory(us_cpu_kernel *k);
+void us_lower_owned_atomics(us_ir *ir, LLVMValueRef function);
+bool us_atomic_op(LLVMValueRef atomic, us_op *op); /* false if it is none of them */
+
+/* item.c */
+void us_make_item_function(us_cpu_kernel *k);
+LLVMValueRef us_add_item_function(us_ir *ir, unsigned mask_width); /* 0 for no mask */
+LLVMValueRef us_item_parameter_here(const us_ir *ir, us_item_parameter parameter);
+/* This item's slot, in the item function that is being built. */
+LLVMValueRef us_build_slot(const us_cpu_kernel *k);
+/* Takes `size` bytes per slot from scratch, and returns their offset for us_scratch_array. */
+uint64_t us_reserve_scratch(us_cpu_kernel *k, uint64_t size, uint64_t alignment);
+LLVMValueRef us_scratch_array(us_ir *ir, LLVMValueRef scratch, LLVMValueRef slots, uint64_t offset);
+/* The element of `slot` in such an array, in the item function that is being built. */
+LLVMValueRef us_scratch_element(us_ir *ir, uint64_t offset, LLVMValueRef slot, uint64_t size);
+/* Brings every item function into the form that the shape analysis needs. */
+void us_normalize_items(us_cpu_kernel *k);
+
+/* private.c */
+void us_lower_private_memory(us_cpu_kernel *k);
+
+/* regions.c */
+void us_cut_regions(us_cpu_kernel *k);
+
+/* speculate.c: sets the region's `whole` and `guard` to item functions, or leaves them NULL. */
+void us_speculate(us_cpu_kernel *k, us_region *region);
+
+/* plan.c */
+void us_choose_width(us_cpu_kernel *k);
+void us_choose_plan(us_cpu_kernel *k, us_region *region);
+
+/* widen.c */
+LLVMValueRef us_widen(us_cpu_kernel *k, LLVMValueRef item, us_plan plan);
+
+/* scalar.c: finishes an item function that is not widened. */
+void us_lower_scalar(us_cpu_kernel *k, LLVMValueRef item);
+
+/* Builds a "us.check" call for one item, which is `active` or not. */
+LLVMValueRef us_build_scalar_check(us_ir *ir, LLVMValueRef call, LLVMValueRef *operands,
+                                   LLVMValueRef active);
+
+/* driver.c */
+LLVMValueRef us_build_driver(us_cpu_kernel *k);

@@ -1,0 +1,215 @@
+/* plan.c: chooses how many items run at once, and in which arrangement. */
+#include "compiler/cpu/cost.h"
+#include "compiler/ir/build.h"
+#include "compiler/ir/pointers.h"
+#include "support/numbers.h"
+
+#include <math.h>
+
+/* Bounds on the code that a region may grow to, in instructions, which bound the time to compile.
+ */
+enum { MAX_JAMMED_SIZE = 2400, MAX_DOUBLED_SIZE = 2000, MAX_WIDENED_SIZE = 40000 };
+enum { MIN_WIDTH = 4 };
+
+static bool is_sub_group_operation(LLVMValueRef in)
+{
+    us_builtin builtin = us_builtin_of(in);
+    return builtin >= US_SUB_GROUP_BARRIER && builtin <= US_SUB_GROUP_BALLOT;
+}
+
+static unsigned natural_width(const us_cpu_kernel *k, uint64_t widest_bytes)
+{
+    unsigned width = k->target.vector_bits / (widest_bytes && widest_bytes <= 2 ? 16 : 32);
+    uint64_t row = k->extent[0] > 1 ? k->extent[0] : k->extent[1];
+    while (row && width > MIN_WIDTH && width / 2 >= row)
+        width /= 2;
+    return width;
+}
+
+void us_choose_width(us_cpu_kernel *k)
+{
+    const us_cpu_variant *variant = k->variant;
+    uint64_t widest_bytes = 0;
+    US_EACH_INSTRUCTION (k->ir->kernel, in) {
+        us_builtin builtin = us_builtin_of(in);
+        k->has_barriers |= builtin >= US_BARRIER && builtin <= US_GROUP_BROADCAST;
+        k->has_sub_groups |= is_sub_group_operation(in);
+        if (us_access_pointer(in) && us_argument_offset(k->ir, in) < 0)
+            widest_bytes = us_max(widest_bytes, us_size_of(k->ir, us_access_type(in)));
+    }
+
+    const uint32_t *size = variant->known.local_size;
+    k->linear = k->has_sub_groups && (!size[0] || size[0] % variant->sub_group_size);
+    for (unsigned d = 0; d < 3 && !k->traits.flat; d++)
+        k->extent[d] = !k->linear ? size[d] : d ? 1 : (uint64_t)size[0] * size[1] * size[2];
+    k->width = k->has_sub_groups                ? variant->sub_group_size
+               : variant->width                 ? variant->width
+               : variant->tier == US_TIER_QUICK ? 1
+                                                : natural_width(k, widest_bytes);
+}
+
+static bool reads_atomic(const us_cfg *cfg, const us_loop *loop, LLVMValueRef value, us_ir *ir)
+{
+    us_map seen = {0};
+    us_values work = {0};
+    US_PUSH(&ir->arena, work, value);
+    while (work.count) {
+        LLVMValueRef in = work.at[--work.count];
+        if (!us_loop_holds(loop, us_cfg_block_of(cfg, in)) || us_map_get(&seen, in))
+            continue;
+        if (us_access_pointer(in) && !us_is_plain_access(in))
+            return true;
+        us_map_put(ir, &seen, in, in);
+        for (int i = 0; i < LLVMGetNumOperands(in); i++)
+            US_PUSH(&ir->arena, work, LLVMGetOperand(in, i));
+    }
+    return false;
+}
+
+typedef struct {
+    unsigned size;
+    bool has_sub_groups;
+    bool ordered; /* items must come in the order of their index */
+    bool waits;   /* a loop may wait for another item, which lockstep would never let run */
+} survey;
+
+static survey survey_of(us_ir *ir, const us_cfg *cfg)
+{
+    survey found = {0};
+    for (unsigned b = 0; b < cfg->blocks.count; b++) {
+        const us_block *block = cfg->blocks.at[b];
+        US_EACH_IN_BLOCK (block->llvm, in) {
+            found.size++;
+            found.has_sub_groups |= is_sub_group_operation(in);
+            found.ordered |= us_is_intrinsic(in, US_ACCUMULATE);
+        }
+        if (block->loop && us_block_condition(block))
+            found.waits |= reads_atomic(cfg, block->loop, us_block_condition(block), ir);
+    }
+    return found;
+}
+
+/* A jam that does not tile the group would leave much of it to the slower code for parts. */
+static bool fits(const us_cpu_kernel *k, const survey *region, us_plan plan)
+{
+    uint64_t along = k->extent[plan.axis], across = k->extent[!plan.axis];
+    unsigned copies = plan.jam[0] * plan.jam[1];
+    if ((plan.axis || plan.jam[1] > 1) && region->ordered)
+        return false;
+    if ((plan.axis && k->has_sub_groups) || (along == 1 && !region->has_sub_groups))
+        return false;
+    if (copies == 1 || k->variant->jam[0])
+        return copies <= US_MAX_COPIES;
+    if (copies > US_MAX_COPIES || copies * region->size > MAX_JAMMED_SIZE ||
+        k->slot_bytes * copies > 4096)
+        return false;
+    if (k->traits.flat)
+        return plan.jam[0] <= 4;
+    return along && along % ((uint64_t)plan.width * plan.jam[0]) == 0 && across % plan.jam[1] == 0;
+}
+
+typedef struct {
+    us_plan plan;
+    double cycles;
+} choice;
+
+static double cycles_of(const us_cpu_kernel *k, const us_cfg *cfg, us_plan plan)
+{
+    uint64_t along = k->extent[plan.axis];
+    double idle = along ? (double)us_round_up(along, plan.width) / (double)along : 1;
+    return idle * us_cycles_per_item(us_shapes_of(k, cfg, plan), false);
+}
+
+/* The uncertain must win clearly: a larger unit fits fewer ranges, and takes longer to compile. */
+static void consider(const us_cpu_kernel *k, const us_cfg *cfg, const survey *region, us_plan plan,
+                     choice *best)
+{
+    if (!fits(k, region, plan))
+        return;
+    double cycles =
+        cycles_of(k, cfg, plan) * (1 + 0.04 * log2(plan.jam[0] * plan.jam[1]) + 0.3 * plan.axis);
+    if (cycles < best->cycles)
+        *best = (choice){plan, cycles};
+}
+
+static bool uses_id(LLVMValueRef item, unsigned dimension)
+{
+    return LLVMGetFirstUse(LLVMGetParam(item, US_ITEM_LOCAL_ID + dimension)) ||
+           LLVMGetFirstUse(LLVMGetParam(item, US_ITEM_GLOBAL_ID + dimension));
+}
+
+static choice best_vector_plan(const us_cpu_kernel *k, LLVMValueRef item, const survey *region)
+{
+    const us_cfg *cfg = us_cfg_of(k->ir, item);
+    choice best = {.cycles = INFINITY};
+    for (unsigned axis = 0; axis < 2; axis++)
+        if (uses_id(item, axis) || (axis == 0 && region->has_sub_groups))
+            consider(k, cfg, region, (us_plan){k->width, {1, 1}, axis, false}, &best);
+    if (!best.plan.width)
+        return best;
+    unsigned axis = best.plan.axis;
+    for (unsigned across = 1; across <= (uses_id(item, !axis) ? 4 : 1); across *= 2)
+        for (unsigned along = across == 1 ? 2 : 1; along <= US_MAX_COPIES; along *= 2)
+            consider(k, cfg, region, (us_plan){k->width, {along, across}, axis, false}, &best);
+    return best;
+}
+
+static us_plan forced_plan(const us_cpu_kernel *k, const survey *region)
+{
+    const uint32_t *jam = k->variant->jam;
+    us_plan plan = {k->width, {us_max(jam[0], 1), us_max(jam[1], 1)}, 0, false};
+    return fits(k, region, plan) ? plan : (us_plan){k->width, {1, 1}, 0, false};
+}
+
+static void drop_speculation(us_region *region)
+{
+    if (region->guard) {
+        LLVMDeleteFunction(region->guard);
+        LLVMDeleteFunction(region->whole);
+    }
+    region->guard = region->whole = NULL;
+}
+
+static us_plan choose(us_cpu_kernel *k, us_region *region, const survey *found)
+{
+    const us_plan scalar = {1, {1, 1}, 0, false}, plain = {k->width, {1, 1}, 0, false};
+    if (!found->has_sub_groups &&
+        (k->width == 1 || found->waits || found->size > MAX_WIDENED_SIZE ||
+         (k->extent[0] == 1 && k->variant->width)))
+        return scalar;
+    if (k->variant->width || k->variant->jam[0] || k->variant->tier == US_TIER_QUICK)
+        return forced_plan(k, found);
+
+    const us_cfg *cfg = us_cfg_of(k->ir, region->item);
+    choice best = best_vector_plan(k, region->whole ? region->whole : region->item, found);
+    if (!found->has_sub_groups &&
+        us_cycles_per_item(us_shapes_of(k, cfg, plain), true) <= best.cycles)
+        return scalar;
+    if (region->whole && best.plan.jam[0] * best.plan.jam[1] == 1 && !best.plan.axis &&
+        k->target.has_masks && best.cycles + 3.0 / k->width > cycles_of(k, cfg, plain))
+        drop_speculation(region);
+    return best.plan.width ? best.plan : plain;
+}
+
+void us_choose_plan(us_cpu_kernel *k, us_region *region)
+{
+    survey found = survey_of(k->ir, us_cfg_of(k->ir, region->item));
+    us_plan plan = region->plan = choose(k, region, &found);
+    if (plan.width == 1) {
+        drop_speculation(region);
+        region->whole = region->item;
+        return;
+    }
+    uint64_t along = k->extent[plan.axis], across = k->extent[!plan.axis];
+    bool tiles =
+        along && along % ((uint64_t)plan.width * plan.jam[0]) == 0 && across % plan.jam[1] == 0;
+    bool one_version = plan.jam[0] * plan.jam[1] == 1 &&
+                       (found.size > MAX_DOUBLED_SIZE || k->variant->tier == US_TIER_QUICK ||
+                        (along && along < plan.width));
+    if (one_version)
+        drop_speculation(region);
+    if (!region->whole && (tiles || !one_version))
+        region->whole = region->item;
+    if (region->guard || !tiles)
+        region->part = region->item;
+}

@@ -1,0 +1,13 @@
+/* target.h: the processor that code is made for. */
+#pragma once
+#include "compiler/ir/ir.h"
+
+typedef struct {
+    unsigned vector_bits, vector_registers;
+    bool has_masks; /* masked operations cost no more than plain ones */
+    bool has_fma;
+} us_cpu_target;
+
+/* `name` is an LLVM processor, or empty for the host. On failure the log says why. */
+LLVMTargetMachineRef us_cpu_machine(const char *name, bool optimize, us_log *log,
+                                    us_cpu_target *target);

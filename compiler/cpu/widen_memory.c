@@ -1,0 +1,278 @@
+/* widen_memory.c: loads and stores, in the cheapest way that the address's shape allows. */
+#include "compiler/cpu/widen.h"
+#include "compiler/ir/clone.h"
+#include "compiler/ir/pointers.h"
+#include "support/numbers.h"
+
+#include <llvm/Config/llvm-config.h>
+
+enum { MAX_SPREAD = 4, MAX_SPREAD_BYTES = 8 };
+
+/* An access, and the value that it stores (NULL for a load). */
+typedef struct {
+    const us_widener *w;
+    const us_site *site;
+    LLVMValueRef stored;
+    LLVMTypeRef type; /* wide */
+    int64_t size;
+} access;
+
+us_access_way us_access_way_of(const us_cpu_kernel *k, LLVMValueRef in, int64_t stride)
+{
+    int64_t size = (int64_t)us_size_of(k->ir, us_access_type(in));
+    if (stride == size || stride == -size)
+        return US_ACCESS_CONTIGUOUS;
+    /* Without cheap masks, keeping out of the gaps costs more than separate stores. */
+    bool near = stride > 0 && stride % size == 0 &&
+                (stride <= MAX_SPREAD * size || stride <= MAX_SPREAD_BYTES);
+    bool maskable = k->target.has_masks || (us_opcode(in) == LLVMLoad && size >= 4);
+    return near && maskable ? US_ACCESS_SPREAD : US_ACCESS_SEPARATE;
+}
+
+static LLVMValueRef like_original(const access *a, LLVMValueRef built)
+{
+    static const char *const kinds[] = {"alias.scope", "noalias", "invariant.load"};
+    us_ir *ir = a->w->ir;
+    bool is_call = us_opcode(built) == LLVMCall;
+    for (size_t i = 0; i < US_COUNT(kinds) - is_call; i++)
+        us_copy_metadata(ir, a->site->in, built, kinds[i]);
+    if (!is_call)
+        LLVMSetAlignment(built, us_min(LLVMGetAlignment(a->site->in), a->size));
+    return built;
+}
+
+/* `address` is one pointer for consecutive elements, or a vector of pointers. */
+static LLVMValueRef transfer(const access *a, LLVMTypeRef type, LLVMValueRef stored,
+                             LLVMValueRef address, LLVMValueRef mask)
+{
+    static const char *const names[2][2] = {{"llvm.masked.load", "llvm.masked.store"},
+                                            {"llvm.masked.gather", "llvm.masked.scatter"}};
+    us_ir *ir = a->w->ir;
+    bool separate = LLVMTypeOf(address) != ir->ptr;
+    if (!separate && mask == LLVMConstAllOnes(LLVMTypeOf(mask)))
+        return like_original(a, stored ? LLVMBuildStore(ir->builder, stored, address)
+                                       : LLVMBuildLoad2(ir->builder, type, address, ""));
+
+    unsigned alignment = us_min(LLVMGetAlignment(a->site->in), a->size), count = 0;
+    LLVMValueRef operands[4];
+    if (stored)
+        operands[count++] = stored;
+    operands[count++] = address;
+    if (LLVM_VERSION_MAJOR < 22)
+        operands[count++] = us_i32(ir, alignment);
+    operands[count++] = mask;
+    if (!stored)
+        operands[count++] = LLVMGetPoison(type);
+    LLVMValueRef call =
+        us_intrinsic_of(ir, names[separate][stored != NULL],
+                        (LLVMTypeRef[]){type, LLVMTypeOf(address)}, 2, operands, count);
+    if (LLVM_VERSION_MAJOR >= 22)
+        us_add_attribute(ir, call, stored ? 2 : 1, "align", alignment);
+    return like_original(a, call);
+}
+
+static int mirrored(int lane, int width)
+{
+    return width - 1 - lane;
+}
+
+static LLVMValueRef reverse(const access *a, LLVMValueRef vector)
+{
+    return us_permute(a->w->ir, vector, NULL, a->w->width, mirrored, (int)a->w->width);
+}
+
+static LLVMValueRef backward(const access *a, LLVMValueRef base)
+{
+    us_ir *ir = a->w->ir;
+    LLVMValueRef lowest = us_advance(a->w, base, us_i32(ir, a->w->width - 1), -a->size);
+    LLVMValueRef done = transfer(a, a->type, a->stored ? reverse(a, a->stored) : NULL, lowest,
+                                 reverse(a, a->site->mask));
+    return a->stored ? NULL : reverse(a, done);
+}
+
+/* Whole aligned vectors may skip the cache, and so need not be read first. */
+static void stream(const access *a, LLVMValueRef base)
+{
+    us_ir *ir = a->w->ir;
+    int64_t bytes = (int64_t)us_min(a->size * a->w->width, a->w->kernel->target.vector_bits / 8);
+    LLVMValueRef low = LLVMBuildAnd(ir->builder, LLVMBuildPtrToInt(ir->builder, base, ir->i64, ""),
+                                    us_i64(ir, bytes - 1), "");
+    LLVMBasicBlockRef pending = us_begin_if(ir, LLVMBuildIsNull(ir->builder, low, ""));
+    LLVMValueRef store = transfer(a, a->type, a->stored, base, a->site->mask);
+    LLVMSetAlignment(store, bytes);
+    us_set_metadata(ir, store, "nontemporal", US_VALUES(us_i32(ir, 1)));
+    /* Or LLVM would merge the two stores, and drop the hint. */
+    LLVMSetVolatile(store, true);
+    pending = us_begin_else(ir, pending);
+    transfer(a, a->type, a->stored, base, a->site->mask);
+    us_end_if(ir, pending);
+}
+
+static int every(int lane, int step)
+{
+    return lane * step;
+}
+
+static int stretched(int lane, int step)
+{
+    return lane / step;
+}
+
+/* One long access that covers the gaps, which a mask leaves untouched. */
+static LLVMValueRef spread(const access *a, LLVMValueRef base, int step)
+{
+    us_ir *ir = a->w->ir;
+    unsigned length = a->w->width * step;
+    LLVMValueRef *wanted = US_NEW(&ir->arena, LLVMValueRef, length);
+    bool reads_gaps = !a->stored && a->site->full;
+    for (unsigned i = 0; i < length; i++)
+        wanted[i] = us_const_int(ir->i1, reads_gaps ? i + step <= length : i % step == 0);
+    LLVMValueRef mask =
+        LLVMBuildAnd(ir->builder, LLVMConstVector(wanted, length),
+                     us_permute(ir, a->site->mask, NULL, length, stretched, step), "");
+    LLVMValueRef stored =
+        a->stored ? us_permute(ir, a->stored, NULL, length, stretched, step) : NULL;
+    LLVMValueRef done =
+        transfer(a, LLVMVectorType(LLVMGetElementType(a->type), length), stored, base, mask);
+    return stored ? NULL : us_permute(ir, done, NULL, a->w->width, every, step);
+}
+
+/* With no mask and no index vector to unpack, scalar accesses beat a gather or a scatter. */
+static LLVMValueRef one_by_one(const access *a, LLVMValueRef base, int64_t stride)
+{
+    us_ir *ir = a->w->ir;
+    LLVMValueRef result = LLVMGetPoison(a->type);
+    for (unsigned i = 0; i < a->w->width; i++) {
+        LLVMValueRef lane = us_i32(ir, i), address = us_advance(a->w, base, lane, stride);
+        if (a->stored) {
+            LLVMValueRef value = LLVMBuildExtractElement(ir->builder, a->stored, lane, "");
+            like_original(a, LLVMBuildStore(ir->builder, value, address));
+        } else {
+            LLVMValueRef value =
+                LLVMBuildLoad2(ir->builder, LLVMGetElementType(a->type), address, "");
+            result = us_with_lane(a->w, result, lane, like_original(a, value));
+        }
+    }
+    return result;
+}
+
+static LLVMValueRef gather_or_scatter(const access *a)
+{
+    LLVMValueRef addresses = us_wide(a->w, us_access_pointer(a->site->in), a->site->copy);
+    return transfer(a, a->type, a->stored, addresses, a->site->mask);
+}
+
+static LLVMValueRef at_stride(const access *a, LLVMValueRef base, int64_t stride)
+{
+    enum { MIN_STREAMED_BYTES = 32 };
+    const us_site *site = a->site;
+    switch (us_access_way_of(a->w->kernel, site->in, stride)) {
+    case US_ACCESS_CONTIGUOUS:
+        if (stride < 0)
+            return backward(a, base);
+        if (!site->full || !us_get_metadata(a->w->ir, site->in, US_STREAMING) ||
+            a->size * a->w->width < MIN_STREAMED_BYTES)
+            return transfer(a, a->type, a->stored, base, site->mask);
+        stream(a, base);
+        return NULL;
+    case US_ACCESS_SPREAD: return spread(a, base, (int)(stride / a->size));
+    default: return site->full ? one_by_one(a, base, stride) : gather_or_scatter(a);
+    }
+}
+
+static LLVMValueRef load_scalar(const us_widener *w, const us_site *site, LLVMValueRef address)
+{
+    us_ir *ir = w->ir;
+    /* A copy with no active lane may hold any address. */
+    if (!site->reached)
+        address = LLVMBuildSelect(ir->builder, us_any(w, site->mask), address,
+                                  us_item_parameter_here(ir, US_ITEM_SCRATCH), "");
+    LLVMValueRef load = us_clone_instruction(ir, site->in);
+    LLVMSetOperand(load, 0, address);
+    if (!site->reached) {
+        us_copy_metadata(ir, NULL, load, "noundef");
+        us_copy_metadata(ir, NULL, load, "range");
+    }
+    return load;
+}
+
+/* Tests the guess that the addresses follow their stride. */
+static LLVMValueRef at_likely_stride(const access *a, int64_t stride)
+{
+    const us_widener *w = a->w;
+    us_ir *ir = w->ir;
+    LLVMValueRef pointer = us_access_pointer(a->site->in), base = us_base(w, a->site, pointer);
+    LLVMValueRef expected = us_advance(w, base, us_lane_numbers(ir, ir->i32, w->width), stride);
+    LLVMValueRef strays =
+        LLVMBuildICmp(ir->builder, LLVMIntNE, us_wide(w, pointer, a->site->copy), expected, "");
+    strays = LLVMBuildAnd(ir->builder, LLVMBuildFreeze(ir->builder, strays, ""), a->site->mask, "");
+    LLVMValueRef result = us_variable(ir, a->type);
+
+    LLVMBasicBlockRef pending = us_begin_if(ir, us_any(w, strays));
+    LLVMValueRef value = gather_or_scatter(a);
+    if (!a->stored)
+        LLVMBuildStore(ir->builder, value, result);
+    pending = us_begin_else(ir, pending);
+    value =
+        stride ? at_stride(a, base, stride) : us_splat(ir, load_scalar(w, a->site, base), w->width);
+    if (!a->stored)
+        LLVMBuildStore(ir->builder, value, result);
+    us_end_if(ir, pending);
+    return LLVMBuildLoad2(ir->builder, a->type, result, "");
+}
+
+static LLVMValueRef widen_access(const us_widener *w, const us_site *site)
+{
+    us_ir *ir = w->ir;
+    LLVMTypeRef type = us_access_type(site->in);
+    uint64_t bits = LLVMSizeOfTypeInBits(ir->layout, type);
+    if (!us_is_plain_access(site->in) || !us_is_lane_type(type) || bits < 8 || bits > 64 ||
+        !us_is_power_of_two(bits))
+        return us_widen_by_lane(w, site);
+
+    access a = {w, site, .type = us_wide_type(w, type), .size = (int64_t)bits / 8};
+    if (us_opcode(site->in) == LLVMStore)
+        a.stored = us_wide(w, LLVMGetOperand(site->in, 0), site->copy);
+    LLVMValueRef pointer = us_access_pointer(site->in);
+    us_shape shape = us_shape_of(w->shapes, pointer);
+    if (shape.kind <= US_SHAPE_ADDRESS)
+        return at_stride(&a, us_base(w, site, pointer), shape.stride);
+    bool worth_testing =
+        shape.stride ? us_access_way_of(w->kernel, site->in, shape.stride) != US_ACCESS_SEPARATE
+                     : !a.stored;
+    return shape.kind == US_SHAPE_LIKELY && worth_testing ? at_likely_stride(&a, shape.stride)
+                                                          : gather_or_scatter(&a);
+}
+
+LLVMValueRef us_widen_load(const us_widener *w, const us_site *site)
+{
+    if (us_shape_of(w->shapes, site->in).kind != US_SHAPE_EXACT)
+        return widen_access(w, site);
+    LLVMValueRef address = us_built(w, LLVMGetOperand(site->in, 0), site->copy);
+    if (site->reached || us_size_of(w->ir, LLVMTypeOf(site->in)) <= US_SCRATCH_PADDING)
+        return load_scalar(w, site, address);
+    us_ir_fail(w->ir, UR_RESULT_ERROR_PROGRAM_BUILD_FAILURE,
+               "kernel %s loads a value of more than %d bytes", w->ir->info->name,
+               US_SCRATCH_PADDING);
+}
+
+void us_widen_store(const us_widener *w, const us_site *site)
+{
+    us_ir *ir = w->ir;
+    LLVMValueRef value = LLVMGetOperand(site->in, 0), pointer = LLVMGetOperand(site->in, 1);
+    if (!us_is_uniform(us_shape_of(w->shapes, pointer))) {
+        widen_access(w, site);
+        return;
+    }
+    /* The last active lane wins, as it would one item at a time. */
+    LLVMBasicBlockRef after = us_begin_if_reached(w, site);
+    LLVMValueRef idle = us_intrinsic(
+        ir, "llvm.ctlz", US_VALUES(us_mask_bits(w, site->mask), LLVMConstAllOnes(ir->i1)));
+    LLVMValueRef last = LLVMBuildSub(ir->builder, us_i32(ir, w->width - 1),
+                                     LLVMBuildIntCast2(ir->builder, idle, ir->i32, false, ""), "");
+    value = us_lane(w, value, site->copy, last);
+    LLVMValueRef store = us_clone_instruction(ir, site->in);
+    LLVMSetOperand(store, 0, value);
+    LLVMSetOperand(store, 1, us_built(w, pointer, site->copy));
+    us_end_if(ir, after);
+}
