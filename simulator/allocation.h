@@ -14,7 +14,7 @@
 #define US_NEVER UINT64_MAX
 
 typedef struct us_shadows us_shadows; /* defined by simulator/kernel/ */
-typedef struct us_history us_history; /* defined by history.c */
+typedef struct us_history us_history; /* defined by simulator/hazard/ */
 
 typedef struct us_allocation {
     uintptr_t base; /* the program's address, aligned to a page; it may be protected */
@@ -23,15 +23,17 @@ typedef struct us_allocation {
      * written, and are committed when touched. Equal to `base` when no check is on. */
     uint8_t *alias;
     us_memory_kind kind;
-    uint32_t device; /* the owner; for host memory, the device that was named */
-    bool for_buffer;
+    uint32_t device;     /* the owner; for host memory, the device that was named */
+    bool for_buffer;     /* any device may touch it, and its free is never a race */
+    bool is_reservation; /* of addresses for virtual memory; it counts as `for_buffer` */
     bool starts_defined; /* the host can write it, or it holds a program's variables */
     us_origin *made_at, *freed_at;
     _Atomic uint64_t freed_after; /* the last command submitted before the free, or US_NEVER */
     us_shadows *_Atomic shadows;  /* NULL at first */
 
     us_history *history;
-    struct us_allocation *next_unused;
+    struct us_region *region;
+    struct us_allocation *next; /* in the one list that holds it after its free */
 } us_allocation;
 
 /* The allocation, live or freed, whose slot holds `address`; NULL for plain host memory. */

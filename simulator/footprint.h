@@ -7,7 +7,7 @@
 #include "simulator/byte_set.h"
 #include "support/source_place.h"
 
-/* Atomic and volatile accesses conflict neither with each other nor with the host. */
+/* Atomic and volatile accesses do not conflict with each other. */
 typedef enum {
     US_ACCESS_READ,
     US_ACCESS_WRITE,
@@ -27,6 +27,9 @@ typedef struct {
     us_allocation *allocation;
     us_access_mode mode;
     us_byte_set bytes; /* offsets, in bounds: never more than was touched */
+    /* Of atomic touches. Volatile accesses leave both false. */
+    bool device_scope; /* none has system scope, so none is a signal to the host */
+    bool relaxed;      /* none acquires or releases, even by a fence, so none orders other bytes */
     us_touch_site *sites;
     uint32_t site_count;
 } us_touch;

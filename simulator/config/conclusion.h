@@ -1,16 +1,16 @@
 /* conclusion.h: the end of a run: its summary and its report file.
  *
  * A finding is a JSON object, as docs/reports.md describes it. Under the launcher each process
- * appends its own, one to a line, to the file US_FINDINGS_FILE in the folder that the variable
- * US_RUN_DIR_VARIABLE names, and the launcher concludes. Otherwise the process does. */
+ * appends its own, one to a line, to US_FINDINGS_FILE, and the launcher concludes. Otherwise the
+ * process does. */
 #pragma once
 #include "support/log.h"
+#include "support/run_folder.h"
 
 #include <jansson.h>
 #include <stdbool.h>
 
-#define US_RUN_DIR_VARIABLE "UNDERSTUDY_RUN_DIR"
-#define US_FINDINGS_FILE "findings.jsonl"
+#define US_FINDINGS_FILE "findings.jsonl" /* in the run's folder */
 enum { US_FINDINGS_STATUS = 66 };
 
 /* Prints the summary if there are findings, and writes the report unless its path is NULL. Returns

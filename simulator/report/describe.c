@@ -1,0 +1,293 @@
+#include "simulator/report/describe.h"
+
+#include "simulator/config/conclusion.h"
+#include "simulator/config/kinds.h"
+#include "simulator/report/names.h"
+#include "simulator/report/symbols.h"
+#include "simulator/state.h"
+#include "support/json_text.h"
+#include "support/numbers.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+enum { STACK_SHOWN = 3, STACK_KEPT = 8 };
+
+typedef struct {
+    FILE *out;
+    char *text; /* all that was said, as of the last flush */
+    size_t length;
+    us_finding_kind kind;
+    uint64_t id;
+    bool suppressed, lacks_lines;
+} writer;
+
+__attribute__((format(printf, 2, 3))) static void say(writer *w, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vfprintf(w->out, format, arguments);
+    va_end(arguments);
+    (void)fflush(w->out);
+}
+
+static void set_number(json_t *object, const char *key, int64_t value)
+{
+    json_object_set_new(object, key, json_integer(value));
+}
+
+static void set_text(json_t *object, const char *key, const char *text)
+{
+    json_object_set_new(object, key, us_json_text(text));
+}
+
+static void match(writer *w, const char *subject)
+{
+    w->suppressed |=
+        subject && us_suppressions_match(&us_sim.settings.suppressions, w->kind, subject);
+}
+
+static const char *from_working_folder(const char *path)
+{
+    char folder[PATH_MAX];
+    size_t length = getcwd(folder, sizeof folder) ? strlen(folder) : 0;
+    return length && strncmp(path, folder, length) == 0 && path[length] == '/' ? path + length + 1
+                                                                               : path;
+}
+
+static void say_place(writer *w, const char *lead, const us_place *place)
+{
+    if (place->file)
+        say(w, "%s at %s:%u", lead, from_working_folder(place->file), place->line);
+    else
+        say(w, "%s in %s", lead, us_readable_name(place->function));
+}
+
+static json_t *record_place(writer *w, const us_place *place)
+{
+    json_t *record = json_object();
+    if (place->file) {
+        char line[PATH_MAX + 16];
+        (void)snprintf(line, sizeof line, "%s:%u", place->file, place->line);
+        match(w, line);
+        match(w, place->file);
+        set_text(record, "file", place->file);
+        set_number(record, "line", place->line);
+    }
+    match(w, us_readable_name(place->function));
+    set_text(record, "function", us_readable_name(place->function));
+    return record;
+}
+
+static uint64_t hash_text(const char *text, uint64_t seed)
+{
+    return text ? XXH3_64bits_withSeed(text, strlen(text), seed) : seed;
+}
+
+static uint64_t hash_frame(const us_frame *frame)
+{
+    return frame->place.file ? hash_text(frame->place.file, frame->place.line)
+                             : hash_text(frame->place.function, frame->offset);
+}
+
+/* Sets `innermost`, unless it is NULL or the stack has none of the user's code. */
+static json_t *describe_stack(writer *w, const char *lead, const us_origin *origin, size_t shown,
+                              us_frame *innermost)
+{
+    us_frame frames[STACK_KEPT];
+    size_t count = us_symbolize(origin, frames, STACK_KEPT);
+    json_t *stack = json_array();
+    for (size_t i = 0; i < count; i++) {
+        if (i == 0 || (i < shown && frames[i].place.file))
+            say_place(w, i ? ", called" : lead, &frames[i].place);
+        json_array_append_new(stack, record_place(w, &frames[i].place));
+    }
+    w->lacks_lines |= count && !frames[0].place.file;
+    if (count && innermost)
+        *innermost = frames[0];
+    return stack;
+}
+
+static void describe_actor(writer *w, const us_actor *actor, json_t *record)
+{
+    const char *kernel = us_readable_name(actor->kernel);
+    match(w, kernel);
+    say(w, "%s%s%s on device %u", actor->what, kernel ? " " : "", kernel ? kernel : "",
+        actor->device);
+    if (actor->queue)
+        say(w, ", queue %u", actor->queue);
+    set_text(record, "by", actor->what);
+    set_text(record, "kernel", kernel);
+    set_number(record, "device", actor->device);
+    set_number(record, "queue", actor->queue);
+}
+
+static json_t *describe_ids(writer *w, const char *name, const uint64_t *ids, uint32_t dimensions)
+{
+    json_t *list = json_array();
+    say(w, ", %s %s", name, dimensions > 1 ? "(" : "");
+    for (uint32_t i = 0; i < dimensions && i < 3; i++) {
+        if (dimensions > 1)
+            say(w, "%s%c=", i ? ", " : "", "xyz"[i]);
+        say(w, "%" PRIu64, ids[i]);
+        json_array_append_new(list, json_integer((json_int_t)ids[i]));
+    }
+    say(w, "%s", dimensions > 1 ? ")" : "");
+    return list;
+}
+
+static void describe_bytes(writer *w, const us_access *access, json_t *record)
+{
+    static const char *const modes[] = {"read", "write", "atomic read", "atomic write"};
+    const char *verb = access->verb ? access->verb : modes[access->mode];
+    say(w, "%s", verb);
+    set_text(record, "access", verb);
+    if (access->end == access->begin)
+        return;
+    if (access->end == access->begin + 1)
+        say(w, " of byte %" PRId64, access->begin);
+    else
+        say(w, " of bytes %" PRId64 "..%" PRId64, access->begin, access->end - 1);
+    set_number(record, "first_byte", access->begin);
+    set_number(record, "last_byte", access->end - 1);
+}
+
+static json_t *describe_access(writer *w, const us_access *access)
+{
+    json_t *record = json_object();
+    const us_actor *actor = access->actor;
+    say(w, "\n  ");
+    size_t start = w->length;
+    describe_bytes(w, access, record);
+    say(w, " by %s", actor ? "" : "the host");
+    set_text(record, "by", "host");
+    if (actor)
+        describe_actor(w, actor, record);
+    if (access->has_item)
+        json_object_set_new(record, "work_item",
+                            describe_ids(w, "work-item", access->item, access->dimensions));
+    if (access->has_group)
+        json_object_set_new(record, "work_group",
+                            describe_ids(w, "work-group", access->group, access->dimensions));
+
+    us_frame place = {access->place, 0};
+    if (place.place.file) {
+        say_place(w, ",", &place.place);
+        json_object_set_new(record, "place", record_place(w, &place.place));
+    }
+    bool has_line = place.place.file;
+    json_object_set_new(record, "stack",
+                        describe_stack(w, actor ? ", submitted" : "",
+                                       actor ? actor->origin : access->origin,
+                                       has_line ? 1 : STACK_SHOWN, has_line ? NULL : &place));
+    set_text(record, "text", w->text + start);
+    /* A sum, so that it does not matter which side ran first. */
+    w->id += hash_text(actor && !place.place.file ? actor->kernel : NULL, hash_frame(&place));
+    return record;
+}
+
+static void say_size(writer *w, uint64_t size)
+{
+    static const char *const units[] = {"KiB", "MiB", "GiB"};
+    size_t unit = 0;
+    for (; unit < US_COUNT(units) && size && size % 1024 == 0; unit++)
+        size /= 1024;
+    say(w, "%" PRIu64 " %s", size, unit ? units[unit - 1] : (size == 1 ? "byte" : "bytes"));
+}
+
+static json_t *describe_memory(writer *w, const us_finding *finding)
+{
+    static const char *const kinds[] = {"host", "device", "shared"};
+    const us_allocation *allocation = finding->allocation;
+    json_t *record = json_object();
+    say(w, "\n  ");
+    size_t start = w->length;
+    if (allocation) {
+        const char *kind = allocation->for_buffer ? "buffer" : kinds[allocation->kind];
+        kind = allocation->is_reservation ? "virtual" : kind;
+        say(w, "in a %s allocation of ", kind);
+        say_size(w, allocation->size);
+        set_text(record, "kind", kind);
+        set_number(record, "size", (int64_t)allocation->size);
+        if (allocation->kind != US_MEMORY_HOST) {
+            say(w, " on device %u", allocation->device);
+            set_number(record, "device", allocation->device);
+        }
+        json_object_set_new(record, "made_at",
+                            describe_stack(w, ", made", allocation->made_at, 2, NULL));
+        if (finding->kind == US_FINDING_USE_AFTER_FREE)
+            json_object_set_new(record, "freed_at",
+                                describe_stack(w, ", freed", allocation->freed_at, 2, NULL));
+    } else {
+        say(w, "in %s", finding->memory);
+    }
+    set_text(record, "text", w->text + start);
+    return record;
+}
+
+static void describe_finding(writer *w, const us_finding *finding, json_t *record)
+{
+    const us_kind_info *kind = &us_kinds[finding->kind];
+    const char *hint = finding->hint ? finding->hint : kind->hint;
+    set_text(record, "kind", kind->name);
+    set_text(record, "summary", finding->summary);
+    say(w, "%s: %s", kind->name, finding->summary);
+    if (us_mpi_rank() >= 0) {
+        say(w, " (rank %d)", us_mpi_rank());
+        set_number(record, "rank", us_mpi_rank());
+    }
+    json_t *accesses = json_array();
+    for (uint32_t i = 0; i < finding->access_count; i++)
+        json_array_append_new(accesses, describe_access(w, &finding->accesses[i]));
+    json_object_set_new(record, "accesses", accesses);
+    if (finding->allocation || finding->memory)
+        json_object_set_new(record, "memory", describe_memory(w, finding));
+    for (const char *line = finding->detail; line && *line; line += *line == '\n') {
+        int length = (int)strcspn(line, "\n");
+        say(w, "\n  %.*s", length, line);
+        line += length;
+    }
+    say(w, "\n  hint: %s", hint);
+    if (w->lacks_lines)
+        say(w, "\n  hint: build with -g to see files and lines");
+    char id[17];
+    (void)snprintf(id, sizeof id, "%016" PRIx64,
+                   hash_text(kind->name, w->id + (uint64_t)us_mpi_rank()));
+    set_text(record, "hint", hint);
+    set_text(record, "text", w->text);
+    set_text(record, "id", id);
+    set_number(record, "process", getpid());
+    set_number(record, "seed", (int64_t)us_sim.settings.seed);
+    match(w, ""); /* so that "*" holds for a finding with no place */
+}
+
+json_t *us_describe(const us_finding *finding)
+{
+    writer w = {.kind = finding->kind};
+    w.out = open_memstream(&w.text, &w.length);
+    if (!w.out)
+        return NULL;
+    json_t *record = json_object();
+    describe_finding(&w, finding, record);
+    (void)fclose(w.out);
+    free(w.text);
+    if (!w.suppressed)
+        return record;
+    json_decref(record);
+    return NULL;
+}
+
+char *us_describe_actor(const us_actor *actor)
+{
+    writer w = {0};
+    w.out = open_memstream(&w.text, &w.length);
+    if (!w.out)
+        return NULL;
+    describe_actor(&w, actor, NULL);
+    json_decref(describe_stack(&w, ", submitted", actor->origin, 1, NULL));
+    (void)fclose(w.out);
+    return w.text;
+}

@@ -1,0 +1,14 @@
+/* symbols.h: turns addresses into the user's own lines.
+ *
+ * Ownership: all strings are interned. Threads: one at a time. */
+#pragma once
+#include "simulator/report/origin.h"
+#include "support/source_place.h"
+
+typedef struct {
+    us_place place;
+    uint64_t offset; /* in its module: tells places apart where there are no lines */
+} us_frame;
+
+/* The innermost frames of the user's own code, inlined ones included. Returns how many. */
+size_t us_symbolize(const us_origin *origin, us_frame *frames, size_t capacity);

@@ -1,0 +1,158 @@
+#include "simulator/schedule/standstill.h"
+
+#include "support/numbers.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <ucontext.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+enum {
+    SPINNER_LIMIT = 256,
+    STACK_BYTES = 2048,   /* a loop's counter may be spilled */
+    FIRST_SAMPLES = 128,  /* if all of these differ, the thread is at work */
+    REPEATS_NEEDED = 400, /* in a row */
+    SAMPLE_LIMIT = 8000,
+    SAMPLE_GAP_NS = 200000,
+};
+
+typedef struct {
+    uint64_t blocked; /* a hash of the blocked threads, and of how long each has ever run */
+    pid_t spinners[SPINNER_LIMIT];
+    size_t spinner_count;
+} census;
+
+static bool read_thread_file(pid_t thread, const char *name, char *text, size_t size)
+{
+    char path[64];
+    (void)snprintf(path, sizeof path, "/proc/self/task/%d/%s", thread, name);
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    ssize_t length = read(file, text, size - 1);
+    close(file);
+    text[length > 0 ? length : 0] = 0;
+    return length > 0;
+}
+
+/* `call` is "NUMBER ARGUMENT...". A futex that another process could wake does not count, but
+ * pthread_join's is of that kind too: it waits while the word holds one of our thread ids. */
+static bool waits_for_ever(const char *call)
+{
+    char *at = NULL;
+    if (strtol(call, &at, 10) != SYS_futex)
+        return false;
+    uint64_t arguments[4];
+    for (size_t i = 0; i < US_COUNT(arguments); i++)
+        arguments[i] = strtoull(at, &at, 16);
+    int operation = (int)arguments[1] & FUTEX_CMD_MASK;
+    return (operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET) && !arguments[3] &&
+           ((arguments[1] & FUTEX_PRIVATE_FLAG) || tgkill(getpid(), (pid_t)arguments[2], 0) == 0);
+}
+
+static bool count_thread(pid_t thread, bool kernels_run, census *threads)
+{
+    char name[32];
+    char text[256];
+    if (!read_thread_file(thread, "comm", name, sizeof name) ||
+        !read_thread_file(thread, "syscall", text, sizeof text))
+        return false;
+    bool is_worker = strcmp(name, "us-worker\n") == 0;
+    if (strcmp(text, "running\n") == 0) {
+        if (!kernels_run || threads->spinner_count == SPINNER_LIMIT ||
+            !(is_worker || strcmp(name, "us-sim-run\n") == 0))
+            return false;
+        threads->spinners[threads->spinner_count++] = thread;
+        return true;
+    }
+    if (is_worker) /* idle, with or without a time limit */
+        return strtol(text, NULL, 10) == SYS_futex;
+    if (!waits_for_ever(text) || !read_thread_file(thread, "schedstat", text, sizeof text))
+        return false;
+    threads->blocked += XXH3_64bits_withSeed(text, strlen(text), (uint64_t)thread);
+    return true;
+}
+
+static bool take_census(bool kernels_run, census *threads)
+{
+    *threads = (census){0};
+    DIR *folder = opendir("/proc/self/task");
+    bool still = folder != NULL;
+    for (struct dirent *entry = NULL; still && (entry = readdir(folder));) {
+        pid_t thread = (pid_t)strtol(entry->d_name, NULL, 10);
+        still = !thread || thread == gettid() || count_thread(thread, kernels_run, threads);
+    }
+    if (folder)
+        closedir(folder);
+    return still;
+}
+
+static sem_t sampled;
+static _Atomic uint64_t sample;
+
+static void take_sample(int number, siginfo_t *info, void *context)
+{
+    (void)number, (void)info;
+    const mcontext_t *state = &((const ucontext_t *)context)->uc_mcontext;
+    uint64_t hash = XXH3_64bits(state->gregs, (REG_RIP + 1) * sizeof(greg_t));
+    hash = XXH3_64bits_withSeed(state->fpregs->_xmm, sizeof state->fpregs->_xmm, hash);
+    sample = XXH3_64bits_withSeed((void *)state->gregs[REG_RSP], STACK_BYTES, hash);
+    sem_post(&sampled);
+}
+
+/* The signal is a profiler's, if there is one. */
+static bool can_sample(void)
+{
+    struct sigaction action;
+    if (sigaction(SIGPROF, NULL, &action) != 0 || action.sa_handler != SIG_DFL)
+        return action.sa_sigaction == take_sample;
+    sem_init(&sampled, 0, 0);
+    action = (struct sigaction){.sa_sigaction = take_sample, .sa_flags = SA_SIGINFO | SA_RESTART};
+    return sigaction(SIGPROF, &action, NULL) == 0;
+}
+
+static bool only_repeats(pid_t thread)
+{
+    static uint64_t states[SAMPLE_LIMIT];
+    size_t state_count = 0;
+    size_t repeats = 0;
+    for (size_t taken = 0; taken < SAMPLE_LIMIT && repeats < REPEATS_NEEDED; taken++) {
+        if (taken == FIRST_SAMPLES && state_count == taken)
+            return false;
+        nanosleep(&(struct timespec){0, SAMPLE_GAP_NS}, NULL);
+        if (tgkill(getpid(), thread, SIGPROF) != 0)
+            return false;
+        while (sem_wait(&sampled) != 0) {
+        }
+        size_t i = 0;
+        for (states[state_count] = sample; states[i] != states[state_count];)
+            i++;
+        repeats = i < state_count ? repeats + 1 : 0;
+        state_count += i == state_count;
+    }
+    return repeats == REPEATS_NEEDED;
+}
+
+/* Threads are read one after another, so the census counts only if a second one agrees. */
+bool us_process_stands_still(bool kernels_run)
+{
+    census before;
+    census after;
+    if (!take_census(kernels_run, &before) || kernels_run != (before.spinner_count > 0))
+        return false;
+    for (size_t i = 0; i < before.spinner_count; i++)
+        if (!can_sample() || !only_repeats(before.spinners[i]))
+            return false;
+    return take_census(kernels_run, &after) && before.blocked == after.blocked &&
+           before.spinner_count == after.spinner_count &&
+           memcmp(before.spinners, after.spinners, sizeof before.spinners) == 0;
+}
