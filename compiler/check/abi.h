@@ -43,12 +43,13 @@ typedef enum {
     US_SITE_CONSTANT = 1 << 1, /* touches nothing but a constant */
     US_SITE_VOLATILE = 1 << 2,
     US_SITE_NARROW = 1 << 3, /* atomic only within its work-group */
-    US_SITE_ACQUIRE = 1 << 4,
-    US_SITE_RELEASE = 1 << 5,
-    US_SITE_USES = 1 << 6,        /* the bytes that it reads are certain to be used */
-    US_SITE_RACES_LOCAL = 1 << 7, /* a conflicting local access may run between the same barriers */
-    US_SITE_PADDING = 1 << 8,     /* the last quarter may be the padding of a 3-vector */
-    US_SITE_COLLECTIVE = 1 << 9,  /* a barrier that is part of a group algorithm */
+    US_SITE_SYSTEM = 1 << 4, /* atomic also with the host */
+    US_SITE_ACQUIRE = 1 << 5,
+    US_SITE_RELEASE = 1 << 6,
+    US_SITE_USES = 1 << 7,        /* the bytes that it reads are certain to be used */
+    US_SITE_RACES_LOCAL = 1 << 8, /* a conflicting local access may run between the same barriers */
+    US_SITE_PADDING = 1 << 9,     /* the last quarter may be the padding of a 3-vector */
+    US_SITE_COLLECTIVE = 1 << 10, /* a barrier that is part of a group algorithm */
 } us_site_flag;
 
 typedef struct {
@@ -72,6 +73,7 @@ typedef struct {
     /* If set, an item is a linear local id, and the code announces groups and barriers. If not, it
      * is a linear global id. */
     bool grouped;
+    bool has_ordering; /* an acquire, a release or a volatile access */
     bool synchronizes; /* has both acquires and releases */
     bool may_spin;     /* reads an atomic in a loop */
     bool has_sub_group_order;

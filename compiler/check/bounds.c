@@ -135,7 +135,7 @@ bool us_provenance_is_fixed(const us_provenance *from)
     return from->only && is_fixed(from->only);
 }
 
-static uint64_t fixed_size(const us_ir *ir, LLVMValueRef base)
+uint64_t us_fixed_size(const us_ir *ir, LLVMValueRef base)
 {
     if (LLVMIsAArgument(base))
         return ir->info->args_size;
@@ -200,7 +200,7 @@ static LLVMValueRef bound_of_base(us_checker *checker, LLVMValueRef base, us_bou
     if (which == US_SHIFT)
         return us_i64(ir, 0);
     if (is_fixed(base))
-        return us_i64(ir, (int64_t)fixed_size(ir, base));
+        return us_i64(ir, (int64_t)us_fixed_size(ir, base));
     return LLVMBuildZExtOrBitCast(ir->builder, LLVMGetOperand(base, 1), ir->i64, "");
 }
 

@@ -1,29 +1,13 @@
 /* branch.c: the rarely taken branches that checks are made of. */
 #include "compiler/check/checker.h"
 
-#include <string.h>
-
-void us_branch_likely(us_ir *ir, LLVMValueRef condition, LLVMBasicBlockRef likely,
-                      LLVMBasicBlockRef unlikely)
-{
-    LLVMValueRef branch = LLVMBuildCondBr(ir->builder, condition, likely, unlikely);
-    LLVMMetadataRef weights[] = {
-        LLVMMDStringInContext2(ir->context, "branch_weights", strlen("branch_weights")),
-        LLVMValueAsMetadata(us_i32(ir, 2000)),
-        LLVMValueAsMetadata(us_i32(ir, 1)),
-    };
-    LLVMMetadataRef node = LLVMMDNodeInContext2(ir->context, weights, 3);
-    LLVMSetMetadata(branch, LLVMGetMDKindIDInContext(ir->context, "prof", strlen("prof")),
-                    LLVMMetadataAsValue(ir->context, node));
-}
-
 us_fork us_fork_before(us_ir *ir, LLVMValueRef in, LLVMValueRef usual_condition)
 {
     us_fork fork = {.join = LLVMGetInstructionParent(in)};
     LLVMPositionBuilderAtEnd(ir->builder, us_split_before(ir, in));
     fork.rare = us_new_block(ir);
     fork.usual = us_new_block(ir);
-    us_branch_likely(ir, usual_condition, fork.usual, fork.rare);
+    us_mark_likely(ir, LLVMBuildCondBr(ir->builder, usual_condition, fork.usual, fork.rare), true);
     LLVMPositionBuilderAtEnd(ir->builder, fork.usual);
     LLVMBuildBr(ir->builder, fork.join);
     LLVMPositionBuilderAtEnd(ir->builder, fork.rare);

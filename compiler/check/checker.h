@@ -36,6 +36,14 @@ typedef struct {
 
 typedef enum { US_BASE, US_SIZE, US_ATOMIC_SIZE, US_SHIFT, US_OFFSET, US_BOUND_COUNT } us_bound;
 
+/* An instruction that orders accesses, or that a whole group must reach. */
+typedef struct {
+    LLVMValueRef in;
+    uint32_t site;
+} us_order_point;
+
+typedef struct us_private_array us_private_array;
+
 typedef struct {
     us_ir *ir;
     uint32_t checks;
@@ -48,11 +56,19 @@ typedef struct {
     US_LIST(uint32_t) text_starts;
     US_LIST(us_memory_access) accesses;
     us_map access_of; /* instruction -> us_memory_access */
+    US_LIST(us_order_point) order_points;
     US_LIST(us_use) uses;
 
     us_map provenances, bounds[US_BOUND_COUNT];
     US_LIST(LLVMValueRef) locals;
+    us_map private_arrays; /* alloca -> us_private_array */
+    US_LIST(us_private_array *) private_list;
 } us_checker;
+
+static inline bool us_checker_wants(const us_checker *checker, uint32_t checks)
+{
+    return checker->checks & checks;
+}
 
 /* simplify.c */
 /* Leaves loads, stores and atomics of at most US_CHECK_MAX_BYTES as the only accesses, and vectors
@@ -70,10 +86,17 @@ static inline us_check_site *us_site_of(const us_checker *checker, const us_memo
     return &checker->sites.at[access->site];
 }
 
+/* survey.c */
+/* Lists the accesses and order points, gives each a site, and describes the kernel. */
+void us_check_survey(us_checker *checker);
+/* Whether it is an atomic that reads. */
+bool us_access_observes(const us_checker *checker, const us_memory_access *access);
+
 /* bounds.c */
 const us_provenance *us_check_provenance(us_checker *checker, LLVMValueRef pointer);
 /* Whether it is one private variable, constant or the argument block. */
 bool us_provenance_is_fixed(const us_provenance *from);
+uint64_t us_fixed_size(const us_ir *ir, LLVMValueRef base);
 /* An i64 that is available wherever `pointer` is. US_OFFSET, from the base, is only for a fixed
  * provenance. Moves the builder. */
 LLVMValueRef us_check_bound(us_checker *checker, LLVMValueRef pointer, us_bound which);
@@ -89,6 +112,16 @@ bool us_is_certainly_used(us_checker *checker, LLVMValueRef load);
 /* shadows.c */
 /* Builds the shadows of values, and fills in those of the accesses and the list of uses. */
 void us_check_build_shadows(us_checker *checker);
+/* Both halves of a shadow, for the bytes that `bytes` has a bit for. */
+LLVMValueRef us_shadow_of_bytes(const us_ir *ir, uint32_t bytes);
+
+/* private.c */
+/* The shadowed array that a load or store touches, or NULL. Moves the builder. */
+const us_private_array *us_private_array_of(us_checker *checker, LLVMValueRef access);
+/* Builds, before such an access, the store of its shadow, or for a NULL `stored` the load. */
+LLVMValueRef us_access_private_shadow(us_checker *checker, LLVMValueRef access,
+                                      LLVMValueRef stored);
+void us_start_private_shadows(us_checker *checker);
 
 /* branch.c */
 typedef struct {
@@ -97,9 +130,6 @@ typedef struct {
 
 /* Puts a branch before `in`, which then starts `join`. Both sides hold only a jump there. */
 us_fork us_fork_before(us_ir *ir, LLVMValueRef in, LLVMValueRef usual_condition);
-/* Ends the block that is being built. */
-void us_branch_likely(us_ir *ir, LLVMValueRef condition, LLVMBasicBlockRef likely,
-                      LLVMBasicBlockRef unlikely);
 LLVMValueRef us_phi_of_two(us_ir *ir, LLVMValueRef a, LLVMBasicBlockRef from_a, LLVMValueRef b,
                            LLVMBasicBlockRef from_b);
 /* Before the first instruction that follows `in` and is not a phi. */

@@ -10,178 +10,6 @@
  * All analysis comes first, on the code as it was written; the rewriting follows. */
 #include "compiler/check/checker.h"
 #include "compiler/cpu/check_hooks.h"
-#include "compiler/ir/cfg.h"
-
-#include <string.h>
-
-/* An instruction that orders accesses, or that a whole group must reach. */
-typedef struct {
-    LLVMValueRef in;
-    uint32_t site;
-} order_point;
-
-typedef US_LIST(order_point) order_points;
-
-static bool wants(const us_checker *checker, uint32_t checks)
-{
-    return checker->checks & checks;
-}
-
-/* ---- analysis ---- */
-
-static unsigned ordering_flags(LLVMAtomicOrdering ordering)
-{
-    switch (ordering) {
-    case LLVMAtomicOrderingAcquire: return US_SITE_ACQUIRE;
-    case LLVMAtomicOrderingRelease: return US_SITE_RELEASE;
-    case LLVMAtomicOrderingAcquireRelease:
-    case LLVMAtomicOrderingSequentiallyConsistent: return US_SITE_ACQUIRE | US_SITE_RELEASE;
-    default: return 0;
-    }
-}
-
-static unsigned atomic_flags(us_ir *ir, LLVMValueRef in)
-{
-    unsigned flags = us_opcode(in) == LLVMAtomicCmpXchg
-                         ? ordering_flags(LLVMGetCmpXchgSuccessOrdering(in)) |
-                               ordering_flags(LLVMGetCmpXchgFailureOrdering(in))
-                         : ordering_flags(LLVMGetOrdering(in));
-    if (LLVMGetAtomicSyncScopeID(in) ==
-        LLVMGetSyncScopeID(ir->context, "workgroup", strlen("workgroup")))
-        flags |= US_SITE_NARROW;
-    if (us_opcode(in) == LLVMLoad)
-        return flags & ~US_SITE_RELEASE;
-    if (us_opcode(in) == LLVMStore)
-        return flags & ~US_SITE_ACQUIRE;
-    bool overwrites = us_opcode(in) == LLVMAtomicRMW &&
-                      LLVMGetAtomicRMWBinOp(in) == LLVMAtomicRMWBinOpXchg && !LLVMGetFirstUse(in);
-    return overwrites ? flags : flags | US_SITE_USES;
-}
-
-static bool is_certainly_inside(us_checker *checker, LLVMValueRef pointer, uint64_t size)
-{
-    int64_t offset;
-    LLVMValueRef base = us_strip_offset(checker->ir, pointer, &offset);
-    const us_provenance *from = us_check_provenance(checker, pointer);
-    if (!us_provenance_is_fixed(from) || from->only != base)
-        return false;
-    return offset >= 0 &&
-           offset + size <= LLVMConstIntGetZExtValue(us_check_bound(checker, base, US_SIZE));
-}
-
-static void add_access(us_checker *checker, LLVMValueRef in)
-{
-    us_ir *ir = checker->ir;
-    LLVMTypeRef type = us_access_type(in);
-    us_memory_access access = {.in = in};
-    LLVMValueRef pointer = us_access_pointer(in);
-    uint64_t size = us_size_of(ir, type);
-    if (is_certainly_inside(checker, pointer, size))
-        return;
-    if (size > US_CHECK_MAX_BYTES)
-        us_ir_fail(ir, UR_RESULT_ERROR_PROGRAM_BUILD_FAILURE,
-                   "kernel %s: an integer of %llu bytes cannot be checked", ir->info->name,
-                   (unsigned long long)size);
-    access.from = us_check_provenance(checker, pointer);
-
-    bool reads_only = us_opcode(in) == LLVMLoad;
-    bool atomic =
-        us_opcode(in) == LLVMAtomicCmpXchg || LLVMGetOrdering(in) != LLVMAtomicOrderingNotAtomic;
-    us_site_kind kind = reads_only ? US_SITE_READ : US_SITE_WRITE;
-    if (atomic)
-        kind = reads_only ? US_SITE_ATOMIC_READ : US_SITE_ATOMIC_WRITE;
-    unsigned flags = atomic ? atomic_flags(ir, in) : LLVMGetVolatile(in) ? US_SITE_VOLATILE : 0;
-    if (access.from->locals)
-        flags |= US_SITE_LOCAL;
-    if (access.from->only && LLVMIsAGlobalVariable(access.from->only))
-        flags |= US_SITE_CONSTANT;
-    if (LLVMGetTypeKind(type) == LLVMVectorTypeKind && LLVMGetVectorSize(type) == 4)
-        flags |= US_SITE_PADDING;
-    access.site = us_check_add_site(checker, in, kind, flags);
-    us_site_of(checker, &access)->size = size;
-    us_site_of(checker, &access)->roots = access.from->roots;
-    US_PUSH(&ir->arena, checker->accesses, access);
-}
-
-static bool is_sub_group_operation(LLVMValueRef in)
-{
-    us_builtin builtin = us_builtin_of(in);
-    return builtin == US_SUB_GROUP_BARRIER || builtin == US_SUB_GROUP_FOLD ||
-           builtin == US_SUB_GROUP_SHUFFLE || builtin == US_SUB_GROUP_BALLOT;
-}
-
-static uint32_t add_order_site(us_checker *checker, LLVMValueRef in)
-{
-    if (us_opcode(in) == LLVMFence)
-        return us_check_add_site(checker, in, US_SITE_FENCE, ordering_flags(LLVMGetOrdering(in)));
-    us_builtin builtin = us_builtin_of(in);
-    unsigned flags =
-        builtin == US_BARRIER || builtin == US_SUB_GROUP_BARRIER ? 0 : US_SITE_COLLECTIVE;
-    if (is_sub_group_operation(in))
-        return us_check_add_site(checker, in, US_SITE_SUB_GROUP, flags);
-    if (!us_is_group_barrier(in))
-        return 0;
-    uint32_t site = us_check_add_site(checker, in, US_SITE_BARRIER, flags);
-    LLVMSetOperand(in, LLVMGetNumArgOperands(in) - 1, us_i32(checker->ir, site));
-    return site;
-}
-
-static void find_sites(us_checker *checker, order_points *points)
-{
-    us_ir *ir = checker->ir;
-    US_EACH_INSTRUCTION (ir->kernel, in) {
-        if (us_access_pointer(in))
-            add_access(checker, in);
-        uint32_t site = add_order_site(checker, in);
-        if (site)
-            US_PUSH(&ir->arena, *points, (order_point){in, site});
-    }
-    for (unsigned i = 0; i < checker->accesses.count; i++)
-        us_map_put(ir, &checker->access_of, checker->accesses.at[i].in, &checker->accesses.at[i]);
-}
-
-static bool observes(const us_checker *checker, const us_memory_access *access)
-{
-    return us_site_of(checker, access)->kind >= US_SITE_ATOMIC_READ &&
-           us_opcode(access->in) != LLVMStore;
-}
-
-static bool may_spin(us_checker *checker)
-{
-    const us_cfg *cfg = us_cfg_of(checker->ir, checker->ir->kernel);
-    for (unsigned i = 0; i < checker->accesses.count; i++) {
-        const us_memory_access *access = &checker->accesses.at[i];
-        if (observes(checker, access) && LLVMGetFirstUse(access->in) &&
-            us_cfg_block_of(cfg, access->in)->loop)
-            return true;
-    }
-    return false;
-}
-
-static void describe_kernel(us_checker *checker)
-{
-    us_check_kernel *kernel = &checker->kernel;
-    unsigned flags = 0, kinds = 0;
-    for (unsigned i = 1; i < checker->sites.count; i++) {
-        flags |= checker->sites.at[i].flags;
-        kinds |= 1u << checker->sites.at[i].kind;
-    }
-    bool has_locals = false;
-    US_EACH_INSTRUCTION (checker->ir->kernel, in) {
-        has_locals |= us_builtin_of(in) == US_LOCAL_MEMORY;
-    }
-    kernel->grouped = has_locals && wants(checker, US_CHECK(UNINITIALIZED_READ));
-    if (!wants(checker, US_CHECK(KERNEL_RACE)))
-        return;
-    kernel->synchronizes =
-        (flags & US_SITE_ACQUIRE) && (flags & US_SITE_RELEASE) && kinds >> US_SITE_ATOMIC_WRITE & 1;
-    kernel->has_sub_group_order = kinds >> US_SITE_SUB_GROUP & 1;
-    kernel->grouped = has_locals || kernel->synchronizes || kernel->has_sub_group_order ||
-                      (flags & US_SITE_NARROW) || kinds >> US_SITE_BARRIER & 1;
-    kernel->may_spin = kernel->synchronizes && may_spin(checker);
-}
-
-/* ---- rewriting ---- */
 
 static LLVMValueRef ask(us_ir *ir, us_builtin builtin, int dimension)
 {
@@ -234,7 +62,7 @@ static void call_order(us_checker *checker, uint32_t site, LLVMValueRef pointer)
 }
 
 /* The last sub-group of a group may be short. */
-static void check_whole_sub_group(us_checker *checker, const order_point *point)
+static void check_whole_sub_group(us_checker *checker, const us_order_point *point)
 {
     us_ir *ir = checker->ir;
     LLVMBuilderRef b = ir->builder;
@@ -257,14 +85,14 @@ static void check_whole_sub_group(us_checker *checker, const order_point *point)
             US_VALUES(checker->context, us_i32(ir, point->site), arrived, checker->item));
 }
 
-static void instrument_order_point(us_checker *checker, const order_point *point)
+static void instrument_order_point(us_checker *checker, const us_order_point *point)
 {
     us_ir *ir = checker->ir;
     us_site_kind kind = checker->sites.at[point->site].kind;
-    if (kind == US_SITE_SUB_GROUP && wants(checker, US_CHECK(BARRIER_DIVERGENCE)) &&
+    if (kind == US_SITE_SUB_GROUP && us_checker_wants(checker, US_CHECK(BARRIER_DIVERGENCE)) &&
         us_get_metadata(ir, point->in, "us.whole"))
         check_whole_sub_group(checker, point);
-    if (!wants(checker, US_CHECK(KERNEL_RACE)))
+    if (!us_checker_wants(checker, US_CHECK(KERNEL_RACE)))
         return;
     if (kind == US_SITE_BARRIER) {
         announce(checker, LLVMGetNextInstruction(point->in), false);
@@ -277,7 +105,7 @@ static void instrument_order_point(us_checker *checker, const order_point *point
 /* Whether the run-time must hear of each execution, so that a window would never be open. */
 static bool is_always_tracked(const us_checker *checker, const us_check_site *site)
 {
-    if (!wants(checker, US_CHECK(KERNEL_RACE)))
+    if (!us_checker_wants(checker, US_CHECK(KERNEL_RACE)))
         return false;
     return site->kind == US_SITE_WRITE || (!site->roots && (site->flags & US_SITE_RACES_LOCAL)) ||
            (site->kind == US_SITE_ATOMIC_WRITE && checker->kernel.synchronizes);
@@ -286,9 +114,10 @@ static bool is_always_tracked(const us_checker *checker, const us_check_site *si
 static bool is_tracked(const us_checker *checker, const us_check_site *site)
 {
     if (site->roots)
-        return wants(checker, US_CHECKS_TRACKED);
+        return us_checker_wants(checker, US_CHECKS_TRACKED);
     return (site->flags & US_SITE_LOCAL) &&
-           (wants(checker, US_CHECK(UNINITIALIZED_READ)) || is_always_tracked(checker, site));
+           (us_checker_wants(checker, US_CHECK(UNINITIALIZED_READ)) ||
+            is_always_tracked(checker, site));
 }
 
 static LLVMValueRef as_integer(us_ir *ir, LLVMValueRef value)
@@ -323,7 +152,7 @@ static LLVMValueRef track(us_checker *checker, const us_memory_access *access, L
         stores && access->shadow ? access->shadow : us_i32(ir, 0),
     };
     unsigned count = 6;
-    if (site->kind == US_SITE_WRITE && wants(checker, US_CHECK(KERNEL_RACE)))
+    if (site->kind == US_SITE_WRITE && us_checker_wants(checker, US_CHECK(KERNEL_RACE)))
         arguments[count++] = as_integer(ir, LLVMGetOperand(access->in, 0));
     bool gives_shadow = !stores && access->shadow;
     const char *name = us_text(ir, US_CALL_ACCESS ".%s",
@@ -403,7 +232,7 @@ static void guard(us_checker *checker, const us_memory_access *access, const lim
         LLVMSetOperand(in, us_access_pointer_index(in), us_byte_offset(ir, pointer, limit->shift));
     LLVMInstructionRemoveFromParent(in);
     LLVMInsertIntoBuilder(ir->builder, in);
-    if (checker->kernel.synchronizes && !limit->offset && observes(checker, access)) {
+    if (checker->kernel.synchronizes && !limit->offset && us_access_observes(checker, access)) {
         unsigned flags = us_site_of(checker, access)->flags;
         call_order(checker, us_check_add_site(checker, in, US_SITE_OBSERVE, flags), pointer);
     }
@@ -446,16 +275,14 @@ static void start_prologue(us_checker *checker)
 void us_check_instrument(us_ir *ir, uint32_t checks)
 {
     us_checker checker = {.ir = ir, .checks = checks};
-    order_points points = {0};
     US_PUSH(&ir->arena, checker.sites, (us_check_site){0});
     US_PUSH(&ir->arena, checker.text, '\0');
     us_check_simplify(ir);
     start_prologue(&checker);
-    find_sites(&checker, &points);
-    describe_kernel(&checker);
-    if (wants(&checker, US_CHECK(KERNEL_RACE)))
+    us_check_survey(&checker);
+    if (us_checker_wants(&checker, US_CHECK(KERNEL_RACE)))
         us_check_mark_local_races(&checker);
-    if (wants(&checker, US_CHECK(UNINITIALIZED_READ)))
+    if (us_checker_wants(&checker, US_CHECK(UNINITIALIZED_READ)))
         us_check_build_shadows(&checker);
     limits *all_limits = US_NEW(&ir->arena, limits, checker.accesses.count);
     for (unsigned i = 0; i < checker.accesses.count; i++)
@@ -468,8 +295,8 @@ void us_check_instrument(us_ir *ir, uint32_t checks)
         announce(&checker, checker.prologue_end, true);
     for (unsigned i = 0; i < checker.uses.count; i++)
         check_use(&checker, &checker.uses.at[i]);
-    for (unsigned i = 0; i < points.count; i++)
-        instrument_order_point(&checker, &points.at[i]);
+    for (unsigned i = 0; i < checker.order_points.count; i++)
+        instrument_order_point(&checker, &checker.order_points.at[i]);
     for (unsigned i = 0; i < checker.accesses.count; i++)
         guard(&checker, &checker.accesses.at[i], &all_limits[i]);
     us_check_emit_tables(&checker);

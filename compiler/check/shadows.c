@@ -18,11 +18,10 @@ typedef struct {
     us_checker *checker;
     us_ir *ir;
     us_map taints;
-    US_LIST(LLVMValueRef) tainted;
+    US_LIST(LLVMValueRef) tainted, private_accesses;
 } flow;
 
-/* Both halves of a shadow, for the bytes that `bytes` has a bit for. */
-static LLVMValueRef both(const us_ir *ir, uint32_t bytes)
+LLVMValueRef us_shadow_of_bytes(const us_ir *ir, uint32_t bytes)
 {
     bytes &= (1u << US_CHECK_MAX_BYTES) - 1;
     return us_i32(ir, bytes | bytes << US_SHADOW_COMPUTED);
@@ -54,7 +53,7 @@ static LLVMValueRef either(const flow *f, LLVMValueRef a, LLVMValueRef b)
 
 static LLVMValueRef keep(const flow *f, LLVMValueRef shadow, uint32_t bytes)
 {
-    return LLVMBuildAnd(f->ir->builder, shadow, both(f->ir, bytes), "");
+    return LLVMBuildAnd(f->ir->builder, shadow, us_shadow_of_bytes(f->ir, bytes), "");
 }
 
 /* Moves the given bytes of a shadow up by `distance` bytes, or down. */
@@ -70,7 +69,8 @@ static LLVMValueRef spread(const flow *f, LLVMValueRef shadow, LLVMValueRef resu
 {
     LLVMBuilderRef b = f->ir->builder;
     return LLVMBuildSelect(b, LLVMBuildIsNotNull(b, shadow, ""),
-                           both(f->ir, bytes_of(f->ir, LLVMTypeOf(result))), us_i32(f->ir, 0), "");
+                           us_shadow_of_bytes(f->ir, bytes_of(f->ir, LLVMTypeOf(result))),
+                           us_i32(f->ir, 0), "");
 }
 
 static LLVMValueRef of_arithmetic(const flow *f, LLVMValueRef in)
@@ -340,6 +340,25 @@ static void fill_placeholder(const flow *f, LLVMValueRef in)
     }
 }
 
+static void taint_private_loads(flow *f)
+{
+    US_EACH_INSTRUCTION (f->ir->kernel, in) {
+        if (!us_is_plain_access(in) || !us_private_array_of(f->checker, in))
+            continue;
+        US_PUSH(&f->ir->arena, f->private_accesses, in);
+        if (us_opcode(in) == LLVMLoad)
+            add_taint(f, in, us_check_add_site(f->checker, in, US_SITE_READ, 0));
+    }
+}
+
+static void shadow_private_access(const flow *f, LLVMValueRef in)
+{
+    if (us_opcode(in) == LLVMStore)
+        us_access_private_shadow(f->checker, in, operand_shadow(f, in, 0));
+    else
+        LLVMSetOperand(shadow_of(f, in), 0, us_access_private_shadow(f->checker, in, NULL));
+}
+
 void us_check_build_shadows(us_checker *checker)
 {
     flow f = {.checker = checker, .ir = checker->ir};
@@ -355,8 +374,12 @@ void us_check_build_shadows(us_checker *checker)
             access->shadow = shadow_of(&f, access->in);
         }
     }
+    taint_private_loads(&f);
     spread_taints(&f);
     find_uses(&f);
     for (unsigned i = 0; i < f.tainted.count; i++)
         fill_placeholder(&f, f.tainted.at[i]);
+    for (unsigned i = 0; i < f.private_accesses.count; i++)
+        shadow_private_access(&f, f.private_accesses.at[i]);
+    us_start_private_shadows(checker);
 }

@@ -179,9 +179,28 @@ static void drop_promises(us_ir *ir)
     }
 }
 
+/* SROA deletes an access that is plainly outside its variable, unless the offset is hidden. */
+static void keep_stray_accesses(us_ir *ir)
+{
+    US_EACH_INSTRUCTION (ir->kernel, in) {
+        LLVMValueRef pointer = us_access_pointer(in);
+        int64_t offset;
+        LLVMValueRef base = pointer ? us_strip_offset(ir, pointer, &offset) : NULL;
+        if (!base || us_opcode(base) != LLVMAlloca || !LLVMIsAConstantInt(LLVMGetOperand(base, 0)))
+            continue;
+        if (offset >= 0 && offset + us_size_of(ir, us_access_type(in)) <= us_fixed_size(ir, base))
+            continue;
+        us_build_before(ir, in);
+        LLVMValueRef hidden = LLVMBuildFreeze(ir->builder, us_i64(ir, offset), "");
+        LLVMSetOperand(in, us_access_pointer_index(in), us_byte_offset(ir, base, hidden));
+    }
+}
+
 void us_check_simplify(us_ir *ir)
 {
     drop_promises(ir);
+    us_ir_passes(ir, "function(mem2reg)");
+    keep_stray_accesses(ir);
     us_ir_passes(ir, "function(sroa)");
     split_accesses(ir);
     us_ir_passes(ir, "function(sroa,scalarizer,instsimplify,unreachableblockelim,dce,lcssa)");

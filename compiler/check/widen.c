@@ -120,7 +120,7 @@ static us_fork begin_rare(const widening *w, LLVMValueRef usual)
     us_fork fork = {.usual = LLVMGetInsertBlock(w->ir->builder)};
     fork.join = us_new_block(w->ir);
     fork.rare = us_new_block(w->ir);
-    us_branch_likely(w->ir, usual, fork.join, fork.rare);
+    us_mark_likely(w->ir, LLVMBuildCondBr(w->ir->builder, usual, fork.join, fork.rare), true);
     LLVMPositionBuilderAtEnd(w->ir->builder, fork.rare);
     return fork;
 }
@@ -234,7 +234,7 @@ static LLVMValueRef widen_access(const widening *w)
     LLVMTypeRef shadows_type = LLVMVectorType(ir->i32, w->width);
     LLVMValueRef defined = LLVMConstNull(shadows_type), stored = w->arguments[5].vector;
     us_check_call about = {.window = new_window(ir)};
-    if (!LLVMIsAConstantInt(LLVMGetOperand(w->call, 5)))
+    if (!LLVMIsNull(LLVMGetOperand(w->call, 5)))
         about.flags |= US_CALL_SHADOWS;
 
     us_fork fork = {0};

@@ -94,7 +94,8 @@ void us_report_in(const us_seat *seat, const us_region *region, us_finding *find
     }
     us_finding placed = *finding;
     placed.allocation = region ? region->allocation : NULL;
-    placed.memory = region == &seat->local ? memory : NULL;
+    if (region == &seat->local)
+        placed.memory = memory;
     us_report(&placed);
 }
 

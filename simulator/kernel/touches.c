@@ -156,6 +156,7 @@ static bool add_sites(const us_checked_launch *launch, const us_reach *reach, us
             .stride = trace->stride > trace->site->size ? trace->stride : 0,
             .width = trace->site->size,
         };
+        touch->device_scope &= !(trace->site->flags & (US_SITE_SYSTEM | US_SITE_VOLATILE));
         if (trace->lowest != UINT64_MAX && !us_touch_add_site(touch, &site))
             return false;
     }
@@ -169,8 +170,10 @@ static bool collect_mode(const us_checked_launch *launch, const us_region *regio
     for (const us_reach *reach = region->reaches; reach; reach = reach->next) {
         if (!holds_bytes(reach, mode))
             continue;
-        if (!touch)
-            touch = us_footprint_add(footprint, region->allocation, mode);
+        if (!touch && (touch = us_footprint_add(footprint, region->allocation, mode))) {
+            touch->device_scope = us_access_is_atomic(mode);
+            touch->relaxed = us_access_is_atomic(mode) && !launch->kernel->has_ordering;
+        }
         if (!touch || !add_sites(launch, reach, touch))
             return false;
     }

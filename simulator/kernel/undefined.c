@@ -38,6 +38,13 @@ static void report_use(us_seat *seat, uint32_t site, uint64_t item)
         return;
     const us_undefined_read *read = origin_of(seat, seat->sites[site].source, item);
     us_finding finding = finding_of_read(seat, read);
+    const us_check_site *source = &seat->sites[seat->sites[site].source];
+    if (source != seat->sites && !source->roots && !(source->flags & US_SITE_LOCAL)) {
+        finding.accesses[finding.access_count++] =
+            us_describe_access(seat, seat->sites[site].source, item, 0);
+        finding.memory = "private memory";
+        finding.hint = "give the array an initializer, as in `int counts[8] = {}`";
+    }
     us_access *use = &finding.accesses[finding.access_count++];
     *use = us_describe_access(seat, site, item, 0);
     use->verb = "use of the value";
