@@ -13,3 +13,6 @@ void us_cpu_inline_math(us_ir *ir);
  * registers, and `has_fma` or not. Adds no block. */
 LLVMValueRef us_cpu_build_math(us_ir *ir, LLVMValueRef call, LLVMValueRef *arguments,
                                unsigned width, unsigned vector_bits, bool has_fma);
+
+/* About how many instructions the remaining `call` takes for one register of lanes. */
+unsigned us_cpu_math_cost(LLVMValueRef call);
