@@ -5,6 +5,7 @@ us_add_kernels(ur_overheads increment.cl)
 
 add_executable(bandwidth bandwidth.c)
 target_link_libraries(bandwidth PRIVATE us_cpu_engine)
+target_compile_options(bandwidth PRIVATE -march=native)
 
 set_target_properties(ur_overheads bandwidth PROPERTIES EXCLUDE_FROM_ALL TRUE
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

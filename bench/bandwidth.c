@@ -1,5 +1,6 @@
-/* bandwidth.c: the best rate at which plain native code on every core moves memory, as the ceiling
- * for kernels that are bound by it. Prints "read GB/s" and "triad GB/s". */
+/* bandwidth.c: the best rate at which plain native code on every core moves bytes, as the ceiling
+ * for kernels that are bound by memory. Prints "name gigabytes-per-second". */
+#include "backends/native_cpu/machine.h"
 #include "backends/native_cpu/pool.h"
 #include "support/clock.h"
 #include "support/numbers.h"
@@ -9,52 +10,55 @@
 #include <string.h>
 #include <sys/mman.h>
 
-typedef float line __attribute__((vector_size(64)));
+typedef float vector __attribute__((vector_size(16)));
 
-enum { LINES = (96 << 20) / sizeof(line), STAGGER = 5, HUGE_PAGE = 2 << 20, RUNS = 10 };
+enum { PER_LINE = 4, STAGGER = 20, HUGE_PAGE = 2 << 20, RUNS = 12 };
 
-static line *a, *b, *c;
+static vector *a, *b, *c;
 
-static void read_lines(void *context, unsigned seat, uint64_t begin, uint64_t end)
+static void dot(void *context, unsigned seat, uint64_t begin, uint64_t end)
 {
     (void)context;
-    line sums[2] = {0};
-    for (uint64_t i = begin; i < end; i++) {
-        sums[0] += b[i];
-        sums[1] += c[i];
+    vector even = {0}, odd = {0};
+    for (uint64_t i = begin * PER_LINE; i < end * PER_LINE; i += PER_LINE) {
+        even += b[i] * c[i] + b[i + 1] * c[i + 1];
+        odd += b[i + 2] * c[i + 2] + b[i + 3] * c[i + 3];
     }
-    a[seat] = sums[0] + sums[1];
+    a[seat * PER_LINE] = even + odd;
 }
 
-static void triad(void *context, unsigned seat, uint64_t begin, uint64_t end)
+static void triad(void *streaming, unsigned seat, uint64_t begin, uint64_t end)
 {
-    (void)context, (void)seat;
-    for (uint64_t i = begin; i < end; i++) {
-        line sum = b[i] + 3 * c[i];
+    (void)streaming, (void)seat;
+    vector *to = a;
+    const vector *left = b, *right = c;
 #ifdef __SSE__
-        typedef float quarter __attribute__((vector_size(16), may_alias));
-        for (int k = 0; k < 4; k++)
-            __builtin_ia32_movntps((float *)&a[i] + 4 * k, ((quarter *)&sum)[k]);
-#else
-        a[i] = sum;
+    for (uint64_t i = begin * PER_LINE; streaming && i < end * PER_LINE; i++)
+        __builtin_ia32_movntps((float *)&to[i], left[i] + 3 * right[i]);
+    if (streaming)
+        return;
 #endif
-    }
+    for (uint64_t i = begin * PER_LINE; i < end * PER_LINE; i++)
+        to[i] = left[i] + 3 * right[i];
 }
 
-static void measure(const char *name, us_loop_body *body, double arrays)
+/* With and without streaming stores, whichever is faster. */
+static void measure(const char *name, us_loop_body *body, unsigned arrays, size_t bytes_each)
 {
+    const uint64_t lines = bytes_each / (PER_LINE * sizeof(vector));
     uint64_t best = UINT64_MAX;
-    for (int run = 0; run < RUNS; run++) {
+    for (int run = 0; run < 2 * RUNS; run++) {
         uint64_t start = us_nanoseconds();
-        us_pool_run(&(us_loop){.body = body, .count = LINES});
+        us_pool_run(&(us_loop){.body = body, .context = run < RUNS ? a : NULL, .count = lines});
         best = us_min(best, us_nanoseconds() - start);
     }
-    printf("%s %.1f\n", name, arrays * LINES * sizeof(line) / best);
+    printf("%s %.1f\n", name, (double)(arrays * bytes_each) / best);
 }
 
 int main(void)
 {
-    size_t size = us_round_up(3 * (LINES + STAGGER) * sizeof(line), HUGE_PAGE);
+    size_t cache = us_cpu_machine()->cache_bytes, count = cache / sizeof(vector) + STAGGER;
+    size_t size = us_round_up(3 * count * sizeof(vector), HUGE_PAGE);
     a = aligned_alloc(HUGE_PAGE, size);
     if (!a) {
         perror("bandwidth");
@@ -62,10 +66,12 @@ int main(void)
     }
     madvise(a, size, MADV_HUGEPAGE);
     memset(a, 0x3c, size);
-    b = a + LINES + STAGGER;
-    c = b + LINES + STAGGER;
-    measure("read", read_lines, 2);
-    measure("triad", triad, 3);
+    b = a + count;
+    c = b + count;
+    measure("memory_read", dot, 2, cache);
+    measure("memory_triad", triad, 3, cache);
+    measure("cache_read", dot, 2, cache / 8);
+    measure("cache_triad", triad, 3, cache / 8);
     free(a);
     return 0;
 }

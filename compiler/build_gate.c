@@ -5,9 +5,7 @@
 #include <unistd.h>
 
 /* What glibc offers to C++ for thread_local objects. Exit runs these before any atexit handler. */
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 int __cxa_thread_atexit_impl(void (*destroy)(void *), void *object, void *address_in_library);
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 
 static struct {
     pthread_mutex_t lock;

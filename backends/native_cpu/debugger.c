@@ -20,7 +20,6 @@ struct us_debug_entry {
 
 enum { JIT_REGISTER = 1, JIT_UNREGISTER = 2 };
 
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,misc-use-internal-linkage)
 __attribute__((visibility("protected"))) struct {
     uint32_t version, action;
     us_debug_entry *subject, *first;
@@ -30,7 +29,6 @@ __attribute__((visibility("protected"), noinline)) void __jit_debug_register_cod
 {
     __asm__ volatile("" ::: "memory"); /* gdb's breakpoint */
 }
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,misc-use-internal-linkage)
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
