@@ -8,3 +8,8 @@ add_custom_command(OUTPUT ${loadable} DEPENDS loadable.c VERBATIM
 add_custom_target(cpu_loadable DEPENDS ${loadable})
 add_dependencies(cpu_object cpu_loadable)
 target_compile_definitions(cpu_object PRIVATE US_LOADABLE="${loadable}")
+
+foreach(subject backend process)
+  us_add_unit_test(cpu_${subject} ${subject}_test.c device.c LIBRARIES us_support KERNELS kernels.cl)
+  add_dependencies(cpu_${subject} backend_cpu)
+endforeach()
