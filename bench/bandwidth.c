@@ -9,6 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#ifdef __SSE__
+#include <xmmintrin.h>
+#endif
 
 typedef float vector __attribute__((vector_size(16)));
 
@@ -34,7 +37,7 @@ static void triad(void *streaming, unsigned seat, uint64_t begin, uint64_t end)
     const vector *left = b, *right = c;
 #ifdef __SSE__
     for (uint64_t i = begin * PER_LINE; streaming && i < end * PER_LINE; i++)
-        __builtin_ia32_movntps((float *)&to[i], left[i] + 3 * right[i]);
+        _mm_stream_ps((float *)&to[i], left[i] + 3 * right[i]);
     if (streaming)
         return;
 #endif

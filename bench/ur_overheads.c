@@ -102,6 +102,7 @@ int main(int argc, char **argv)
     if (!file)
         return fprintf(stderr, "usage: ur_overheads increment.{spv,ptx}\n"), 2;
     size_t size = fread(image, 1, sizeof image - 1, file);
+    fclose(file);
     const uint8_t *images = image;
 
     ur_adapter_handle_t adapter;

@@ -25,7 +25,7 @@ enum {
     TOUCH_AFTER_SECONDS = 600, /* spares most hits a write to the disk */
 };
 
-static const char magic[8] = "USCODE1\n";
+static const char magic[8] = "USCODE1";
 
 typedef struct {
     char magic[8];

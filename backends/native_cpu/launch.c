@@ -90,7 +90,8 @@ static uint64_t box_at(const run_state *run, uint64_t first, uint64_t limit, us_
     for (int d = 0; d < 3; d++) {
         uint64_t at = first % run->tiles[d];
         first /= run->tiles[d];
-        uint64_t length = spans_lower ? us_min(run->tiles[d] - at, limit / count) : 1;
+        uint64_t length = spans_lower ? us_min(run->tiles[d] - at, limit) : 1;
+        limit /= run->tiles[d];
         spans_lower &= length == run->tiles[d];
         count *= length;
         box->begin[d] = at * run->tile[d];

@@ -21,8 +21,7 @@ static void *resolve(const char *name)
 
 static void assert_protection(const void *address, const char *expected)
 {
-    FILE *maps = fopen("/proc/self/maps", "r");
-    assert_non_null(maps);
+    FILE *maps = present(fopen("/proc/self/maps", "r"));
     char line[PATH_MAX + 128], *rest = line;
     while (fgets(line, sizeof line, maps)) {
         uintptr_t start = strtoull(line, &rest, 16), end = strtoull(rest + 1, &rest, 16);

@@ -120,8 +120,7 @@ TEST(a_forked_child_has_a_pool_of_its_own)
 static unsigned running_threads(void)
 {
     unsigned running = 0;
-    DIR *threads = opendir("/proc/self/task");
-    assert_non_null(threads);
+    DIR *threads = present(opendir("/proc/self/task"));
     for (const struct dirent *thread; (thread = readdir(threads));) {
         char path[PATH_MAX], status[256] = "";
         snprintf(path, sizeof path, "/proc/self/task/%s/stat", thread->d_name);

@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -19,6 +20,15 @@
 #include "support/program_info.h"
 
 #define TEST(name) static void name(__attribute__((unused)) void **state)
+
+/* assert_non_null, in a form that static analysis follows. */
+static inline void *present(void *pointer)
+{
+    assert_non_null(pointer);
+    if (!pointer)
+        abort();
+    return pointer;
+}
 
 static inline uint64_t next_random(uint64_t *seed, uint64_t below)
 {
@@ -46,11 +56,10 @@ static inline void remove_folder(const char *path)
 /* The caller frees the data. */
 static inline us_bytes read_whole_file(const char *path)
 {
-    FILE *file = fopen(path, "rb");
-    assert_non_null(file);
-    assert_int_equal(fseek(file, 0, SEEK_END), 0);
-    size_t size = ftell(file);
-    assert_int_equal(fseek(file, 0, SEEK_SET), 0);
+    FILE *file = present(fopen(path, "rb"));
+    struct stat status = {0};
+    assert_int_equal(stat(path, &status), 0);
+    size_t size = status.st_size;
     char *data = calloc(1, size + 1);
     assert_int_equal(fread(data, 1, size, file), size);
     fclose(file);
@@ -59,8 +68,7 @@ static inline us_bytes read_whole_file(const char *path)
 
 static inline void write_whole_file(const char *path, const void *data, size_t size)
 {
-    FILE *file = fopen(path, "wb");
-    assert_non_null(file);
+    FILE *file = present(fopen(path, "wb"));
     assert_int_equal(fwrite(data, 1, size, file), size);
     assert_int_equal(fclose(file), 0);
 }

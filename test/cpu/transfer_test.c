@@ -77,7 +77,8 @@ TEST(transfers_larger_than_the_cache_are_exact)
     uint64_t seed = 1;
     uint8_t *from = random_bytes(&seed, size), *to = calloc(1, size + 2);
     us_cpu_copy(&(us_copy){.to = to + 1, .from = from, .extent = {size, 1, 1}}, 0);
-    assert_int_equal(memcmp(to + 1, from, size) | to[0] | to[size + 1], 0);
+    assert_int_equal(memcmp(to + 1, from, size), 0);
+    assert_int_equal(to[0] | to[size + 1], 0);
     us_cpu_copy(&(us_copy){.to = to + 2, .from = to + 1, .extent = {size, 1, 1}}, 0);
     assert_int_equal(memcmp(to + 2, from, size), 0);
     free(from);

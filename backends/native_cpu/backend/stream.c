@@ -244,9 +244,10 @@ static uint64_t run_obstacles(us_marker *command)
     lock();
     while (!has_ended(command) && !theirs) {
         us_marker *obstacle = first_obstacle(command);
-        if (driven && driven != obstacle->stream)
+        bool ours = driven && driven == obstacle->stream;
+        if (driven && !ours)
             us_pool_post(&driven->task);
-        if (driven == obstacle->stream || us_pool_withdraw(&obstacle->stream->task)) {
+        if (ours || us_pool_withdraw(&obstacle->stream->task)) {
             driven = step(obstacle->stream);
         } else {
             driven = NULL;
