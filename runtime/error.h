@@ -19,6 +19,11 @@ static inline ur_result_t us_out_of_memory(void)
 /* Empty before the first failure; valid until this thread's next one. */
 const char *us_last_error(void);
 
+/* The adapter's logger. It hears of each failure, at UR_LOGGER_LEVEL_INFO: the caller has the
+ * result code, and may well have expected it. */
+void us_error_listen(ur_logger_callback_t callback, void *data);
+void us_error_listen_from(ur_logger_level_t level);
+
 /* Returns from the calling function unless `call` succeeds. */
 #define US_TRY(call)                       \
     do {                                   \

@@ -1,0 +1,152 @@
+/* update.c: changing the commands of a finalized command buffer, for its later runs. */
+#include "runtime/command_buffers/command_buffer.h"
+#include "runtime/entry_points.h"
+
+typedef ur_exp_command_buffer_update_kernel_launch_desc_t launch_update;
+
+static ur_result_t check_updatable(ur_exp_command_buffer_handle_t buffer)
+{
+    if (buffer->desc.isUpdatable && buffer->is_final)
+        return UR_RESULT_SUCCESS;
+    return us_fail(UR_RESULT_ERROR_INVALID_OPERATION, "the command buffer is not %s",
+                   buffer->is_final ? "updatable" : "finalized");
+}
+
+static ur_result_t check_update(ur_exp_command_buffer_handle_t buffer, const launch_update *update)
+{
+    const us_node *node = update->hCommand;
+    if (!node)
+        return us_fail(UR_RESULT_ERROR_INVALID_NULL_HANDLE, "hCommand is NULL");
+    if (!us_object_is(node, US_KIND_COMMAND) || node->owner != buffer || !node->launch)
+        return us_fail(UR_RESULT_ERROR_INVALID_COMMAND_BUFFER_COMMAND_HANDLE_EXP,
+                       "hCommand is not a launch in this command buffer");
+    US_TRY(us_check_dimensions(update->newWorkDim));
+    if (update->newWorkDim != node->launch->dimensions &&
+        (!update->pNewGlobalWorkSize || !update->pNewGlobalWorkOffset))
+        return us_fail(UR_RESULT_ERROR_INVALID_VALUE,
+                       "a new number of dimensions needs a new global size and offset");
+    if ((update->numNewMemObjArgs && !update->pNewMemObjArgList) ||
+        (update->numNewPointerArgs && !update->pNewPointerArgList) ||
+        (update->numNewValueArgs && !update->pNewValueArgList))
+        return us_fail(UR_RESULT_ERROR_INVALID_NULL_POINTER, "a list of new arguments is NULL");
+    bool is_a_choice = !update->hNewKernel;
+    for (uint32_t i = 0; i < node->launch->choice_count; i++)
+        is_a_choice |= node->launch->choices[i] == update->hNewKernel;
+    if (!is_a_choice)
+        return us_fail(UR_RESULT_ERROR_INVALID_VALUE,
+                       "hNewKernel was not given as an alternative when the command was appended");
+    return UR_RESULT_SUCCESS;
+}
+
+static ur_result_t set_arguments(us_arguments *arguments, const launch_update *update)
+{
+    for (uint32_t i = 0; i < update->numNewMemObjArgs; i++) {
+        const ur_exp_command_buffer_update_memobj_arg_desc_t *each = &update->pNewMemObjArgList[i];
+        if (each->hNewMemObjArg && !us_object_is(each->hNewMemObjArg, US_KIND_MEM))
+            return us_fail(UR_RESULT_ERROR_INVALID_MEM_OBJECT, "hNewMemObjArg is not a buffer");
+        US_TRY(us_arguments_set_buffer(arguments, each->argIndex, each->hNewMemObjArg,
+                                       each->pProperties));
+    }
+    for (uint32_t i = 0; i < update->numNewPointerArgs; i++) {
+        const ur_exp_command_buffer_update_pointer_arg_desc_t *each =
+            &update->pNewPointerArgList[i];
+        US_TRY(each->pNewPointerArg
+                   ? us_arguments_set_value(arguments, each->argIndex,
+                                            (us_bytes){each->pNewPointerArg, sizeof(void *)})
+                   : us_arguments_set_buffer(arguments, each->argIndex, NULL, NULL));
+    }
+    for (uint32_t i = 0; i < update->numNewValueArgs; i++) {
+        const ur_exp_command_buffer_update_value_arg_desc_t *each = &update->pNewValueArgList[i];
+        US_TRY(each->pNewValueArg
+                   ? us_arguments_set_value(arguments, each->argIndex,
+                                            (us_bytes){each->pNewValueArg, each->argSize})
+                   : us_arguments_set_local(arguments, each->argIndex, each->argSize));
+    }
+    return UR_RESULT_SUCCESS;
+}
+
+static ur_result_t apply(const launch_update *update)
+{
+    us_recorded_launch *launch = update->hCommand->launch;
+    if (update->hNewKernel && update->hNewKernel != launch->kernel) {
+        us_arguments fresh;
+        US_TRY(us_arguments_init(&fresh, update->hNewKernel->info));
+        fresh.retains_buffers = true;
+        us_arguments_free(&launch->arguments);
+        launch->arguments = fresh;
+        launch->kernel = update->hNewKernel;
+    }
+    US_TRY(set_arguments(&launch->arguments, update));
+    us_launch_set_range(launch, &(us_shape){.dimensions = update->newWorkDim,
+                                            .offset = update->pNewGlobalWorkOffset,
+                                            .global = update->pNewGlobalWorkSize,
+                                            .local = update->pNewLocalWorkSize});
+    return UR_RESULT_SUCCESS;
+}
+
+static ur_result_t update_launches(ur_exp_command_buffer_handle_t buffer, uint32_t count,
+                                   const launch_update *updates)
+{
+    US_TRY(check_updatable(buffer));
+    if (!count)
+        return us_fail(UR_RESULT_ERROR_INVALID_SIZE, "there are no updates");
+    for (uint32_t i = 0; i < count; i++)
+        US_TRY(check_update(buffer, &updates[i]));
+    us_command_buffer_drop_graph(buffer);
+    buffer->is_changing = true;
+    for (uint32_t i = 0; i < count; i++)
+        US_TRY(apply(&updates[i]));
+    for (uint32_t i = 0; i < count; i++)
+        US_TRY(us_node_describe_launch(updates[i].hCommand));
+    return UR_RESULT_SUCCESS;
+}
+
+ur_result_t us_urCommandBufferUpdateKernelLaunchExp(ur_exp_command_buffer_handle_t buffer,
+                                                    uint32_t count, const launch_update *updates)
+{
+    pthread_mutex_lock(&buffer->lock);
+    ur_result_t result = update_launches(buffer, count, updates);
+    pthread_mutex_unlock(&buffer->lock);
+    return result;
+}
+
+static ur_result_t renew_signal(us_node *node, ur_event_handle_t *out)
+{
+    US_TRY(check_updatable(node->owner));
+    if (!node->signal)
+        return us_fail(UR_RESULT_ERROR_INVALID_OPERATION, "the command was appended with no event");
+    return us_node_new_signal(node, out);
+}
+
+ur_result_t us_urCommandBufferUpdateSignalEventExp(ur_exp_command_buffer_command_handle_t node,
+                                                   ur_event_handle_t *out)
+{
+    pthread_mutex_lock(&node->owner->lock);
+    ur_result_t result = renew_signal(node, out);
+    pthread_mutex_unlock(&node->owner->lock);
+    return result;
+}
+
+static ur_result_t replace_waits(us_node *node, us_waits waits)
+{
+    US_TRY(check_updatable(node->owner));
+    if (waits.count != node->waits.count)
+        return us_fail(UR_RESULT_ERROR_INVALID_EVENT_WAIT_LIST,
+                       "the command was appended with %u events to wait for, not %u",
+                       node->waits.count, waits.count);
+    for (uint32_t i = 0; i < waits.count; i++) {
+        ur_event_handle_t old = node->waits.at[i];
+        node->waits.at[i] = us_event_retain(waits.at[i]);
+        us_event_release(old);
+    }
+    return UR_RESULT_SUCCESS;
+}
+
+ur_result_t us_urCommandBufferUpdateWaitEventsExp(ur_exp_command_buffer_command_handle_t node,
+                                                  uint32_t count, const ur_event_handle_t *events)
+{
+    pthread_mutex_lock(&node->owner->lock);
+    ur_result_t result = replace_waits(node, (us_waits){count, events});
+    pthread_mutex_unlock(&node->owner->lock);
+    return result;
+}

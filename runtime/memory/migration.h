@@ -1,0 +1,29 @@
+/* migration.h: keeps the devices' copies of a buffer coherent.
+ *
+ * A buffer's bytes are divided into runs, each valid on some devices. Before a command reads a run
+ * that its device lacks, the core copies it there. Each such migration is ordered against every
+ * use of the bytes that it reads and overwrites, so it never races. Two commands of the program on
+ * one device get no order from this, so a race between them stays one.
+ * Threads: any call, from any thread; histories are under the context's migration lock. */
+#pragma once
+#include "runtime/enqueue.h"
+
+/* Zero is a buffer that has never been written. */
+typedef struct {
+    uint64_t first_valid; /* the homes that hold the contents, until there are runs */
+    struct us_run *runs;
+    uint32_t run_count, run_capacity;
+    struct us_past_use *uses;
+    uint32_t use_count, use_capacity;
+} us_history;
+
+/* Before the buffer's first command. */
+static inline void us_history_start_at(us_history *history, uint32_t home)
+{
+    history->first_valid = (uint64_t)1 << home;
+}
+void us_history_free(us_history *history);
+
+/* As us_schedule, after bringing what the operation reads to the queue's device. */
+ur_result_t us_migrate_and_schedule(ur_queue_handle_t queue, us_operation *operation,
+                                    us_waits waits, ur_event_handle_t *out);

@@ -1,0 +1,425 @@
+/* native.c: the vendor's handles, both ways, and commands in the vendor's API.
+ *
+ * On a backend with no API below it, an object's native handle is its own, that of a buffer is its
+ * address, and the native API is the host's code. */
+#include "runtime/entry_points.h"
+#include "runtime/memory/buffer.h"
+#include "runtime/programs/kernel.h"
+#include "runtime/query.h"
+#include "runtime/scheduler/held.h"
+#include "support/options.h"
+
+#include <stdlib.h>
+
+static _Thread_local bool is_in_native_command;
+
+/* libsycl would pass the handle to OpenCL, which it takes for the backend. */
+static ur_result_t check_client(void)
+{
+    if (us_shown_backend() == us_driver.id || us_option_switch(US_OPTION_SHOW_SYCL_BACKEND))
+        return UR_RESULT_SUCCESS;
+    return us_fail(UR_RESULT_ERROR_UNSUPPORTED_FEATURE,
+                   "SYCL takes this platform for OpenCL, which has none of its native handles");
+}
+
+static ur_result_t unsupported(const char *what)
+{
+    us_fail(UR_RESULT_ERROR_UNSUPPORTED_FEATURE, "%s cannot make %s from this native handle",
+            us_driver.platform_name, what);
+    return UR_RESULT_ERROR_UNSUPPORTED_FEATURE;
+}
+
+static ur_result_t get(us_native_kind kind, void *handle, void *object, ur_native_handle_t *out)
+{
+    US_TRY(check_client());
+    if (us_driver.natives)
+        return us_driver.natives->get(kind, object, out);
+    *out = (ur_native_handle_t)handle;
+    return UR_RESULT_SUCCESS;
+}
+
+/* For a backend without natives: the handle itself, retained if it is counted. */
+static ur_result_t share(ur_native_handle_t native, us_kind kind, void *out)
+{
+    US_TRY(check_client());
+    us_object *object = (us_object *)native;
+    if (!us_object_is(object, kind))
+        return us_fail(UR_RESULT_ERROR_INVALID_VALUE, "the native handle is not of this kind");
+    if (kind == US_KIND_DEVICE)
+        us_device_retain((ur_device_handle_t)object);
+    else if (kind != US_KIND_PLATFORM)
+        us_object_retain(object);
+    *(void **)out = object;
+    return UR_RESULT_SUCCESS;
+}
+
+static bool is_native_of(us_native_kind kind, void *object, ur_native_handle_t native)
+{
+    ur_native_handle_t own;
+    return us_driver.natives->get(kind, object, &own) == UR_RESULT_SUCCESS && own == native;
+}
+
+ur_result_t us_urPlatformGetNativeHandle(ur_platform_handle_t platform, ur_native_handle_t *out)
+{
+    return get(US_NATIVE_PLATFORM, platform, NULL, out);
+}
+
+ur_result_t us_urPlatformCreateWithNativeHandle(ur_native_handle_t native,
+                                                ur_adapter_handle_t adapter,
+                                                const ur_platform_native_properties_t *properties,
+                                                ur_platform_handle_t *out)
+{
+    (void)adapter, (void)properties;
+    if (!us_driver.natives)
+        return share(native, US_KIND_PLATFORM, (void *)out);
+    if (!is_native_of(US_NATIVE_PLATFORM, NULL, native))
+        return unsupported("a platform");
+    *out = &us_platform;
+    return UR_RESULT_SUCCESS;
+}
+
+ur_result_t us_urDeviceGetNativeHandle(ur_device_handle_t device, ur_native_handle_t *out)
+{
+    return get(US_NATIVE_DEVICE, device, device->unit, out);
+}
+
+static ur_device_handle_t find_device(ur_device_handle_t devices, uint32_t count,
+                                      ur_native_handle_t native)
+{
+    ur_device_handle_t found = NULL;
+    for (uint32_t i = 0; i < count && !found; i++) {
+        ur_device_handle_t parts;
+        uint32_t part_count = us_device_sub_unit_count(&devices[i]);
+        if (is_native_of(US_NATIVE_DEVICE, devices[i].unit, native))
+            found = &devices[i];
+        else if (part_count && us_device_sub_units(&devices[i], &parts) == UR_RESULT_SUCCESS)
+            found = find_device(parts, part_count, native);
+    }
+    return found;
+}
+
+ur_result_t us_urDeviceCreateWithNativeHandle(ur_native_handle_t native,
+                                              ur_adapter_handle_t adapter,
+                                              const ur_device_native_properties_t *properties,
+                                              ur_device_handle_t *out)
+{
+    (void)adapter, (void)properties;
+    if (!us_driver.natives)
+        return share(native, US_KIND_DEVICE, (void *)out);
+    *out = find_device(us_platform.devices, us_platform.device_count, native);
+    return *out ? UR_RESULT_SUCCESS
+                : us_fail(UR_RESULT_ERROR_INVALID_VALUE, "no device has this native handle");
+}
+
+ur_result_t us_urContextGetNativeHandle(ur_context_handle_t context, ur_native_handle_t *out)
+{
+    return get(US_NATIVE_CONTEXT, context, context->homes[0].device->unit, out);
+}
+
+static bool has_context(ur_device_handle_t device, ur_native_handle_t native)
+{
+    if (us_device_open(device) != UR_RESULT_SUCCESS)
+        return false;
+    bool found = is_native_of(US_NATIVE_CONTEXT, device->unit, native);
+    us_device_close(device);
+    return found;
+}
+
+/* Only a context that the backend uses itself can be adopted. */
+ur_result_t us_urContextCreateWithNativeHandle(ur_native_handle_t native,
+                                               ur_adapter_handle_t adapter, uint32_t count,
+                                               const ur_device_handle_t *devices,
+                                               const ur_context_native_properties_t *properties,
+                                               ur_context_handle_t *out)
+{
+    (void)adapter, (void)properties;
+    if (!us_driver.natives)
+        return share(native, US_KIND_CONTEXT, (void *)out);
+    if (count && devices)
+        return has_context(*devices, native) ? us_urContextCreate(count, devices, NULL, out)
+                                             : unsupported("a context");
+    for (ur_device_handle_t each = us_platform.devices;
+         each < us_platform.devices + us_platform.device_count; each++)
+        if (has_context(each, native))
+            return us_urContextCreate(1, &each, NULL, out);
+    return unsupported("a context");
+}
+
+ur_result_t us_urQueueGetNativeHandle(ur_queue_handle_t queue, ur_queue_native_desc_t *desc,
+                                      ur_native_handle_t *out)
+{
+    US_TRY(get(US_NATIVE_QUEUE, queue, queue->lanes[0].stream, out));
+    if (us_driver.natives && !is_in_native_command)
+        queue->is_exposed = true;
+    if (desc && desc->pNativeData && us_driver.id == UR_BACKEND_LEVEL_ZERO)
+        *(int32_t *)desc->pNativeData = 1; /* an immediate command list */
+    return UR_RESULT_SUCCESS;
+}
+
+ur_result_t us_urQueueCreateWithNativeHandle(ur_native_handle_t native, ur_context_handle_t context,
+                                             ur_device_handle_t device,
+                                             const ur_queue_native_properties_t *properties,
+                                             ur_queue_handle_t *out)
+{
+    if (!us_driver.natives)
+        return share(native, US_KIND_QUEUE, (void *)out);
+    if (!us_driver.natives->adopt_stream)
+        return unsupported("a queue");
+    device = device ? device : context->devices[0];
+    const ur_queue_properties_t *more =
+        properties ? us_find_extension(properties->pNext, UR_STRUCTURE_TYPE_QUEUE_PROPERTIES)
+                   : NULL;
+    uint32_t home;
+    us_stream *stream;
+    US_TRY(us_context_home(context, device, &home));
+    US_TRY(us_driver.natives->adopt_stream(device->unit, native,
+                                           properties && properties->isNativeHandleOwned, &stream));
+    ur_result_t result = us_queue_create(context, device, more ? more->flags : 0, stream, out);
+    if (result == UR_RESULT_SUCCESS)
+        (*out)->is_exposed = true;
+    else
+        us_driver.stream_destroy(stream);
+    return result;
+}
+
+ur_result_t us_urEventGetNativeHandle(ur_event_handle_t handle, ur_native_handle_t *out)
+{
+    if (!us_driver.natives)
+        return get(US_NATIVE_EVENT, handle, NULL, out);
+    ur_event_handle_t event = us_event_resolve(handle);
+    ur_result_t result =
+        us_event_is_held(event) || !event->marker
+            ? us_fail(UR_RESULT_ERROR_INVALID_OPERATION, "the event's command is not on a device")
+            : get(US_NATIVE_EVENT, event, event->marker, out);
+    us_event_release(event);
+    return result;
+}
+
+ur_result_t us_urEventCreateWithNativeHandle(ur_native_handle_t native, ur_context_handle_t context,
+                                             const ur_event_native_properties_t *properties,
+                                             ur_event_handle_t *out)
+{
+    if (!us_driver.natives)
+        return share(native, US_KIND_EVENT, (void *)out);
+    if (!us_driver.natives->adopt_marker)
+        return unsupported("an event");
+    ur_event_handle_t event;
+    us_marker *marker;
+    US_TRY(us_queue_loose_event(context, 0, UR_COMMAND_EVENTS_WAIT, &event));
+    ur_result_t result =
+        us_driver.natives->adopt_marker(context->homes[0].device->unit, native,
+                                        properties && properties->isNativeHandleOwned, &marker);
+    if (result != UR_RESULT_SUCCESS) {
+        us_event_release(event);
+        return result;
+    }
+    event->marker = marker;
+    *out = event;
+    return UR_RESULT_SUCCESS;
+}
+
+ur_result_t us_urMemGetNativeHandle(ur_mem_handle_t buffer, ur_device_handle_t device,
+                                    ur_native_handle_t *out)
+{
+    US_TRY(check_client());
+    us_site site = {buffer->context, 0};
+    if (device)
+        US_TRY(us_context_home(site.context, device, &site.home));
+    char *address = NULL;
+    us_operation unused;
+    us_operation_init(&unused, UR_COMMAND_ENQUEUE_NATIVE_EXP);
+    /* A native command has brought the buffers that it lists. */
+    US_TRY(is_in_native_command ? us_buffer_use(buffer, site, (us_use){0}, &address, &unused)
+                                : us_buffer_bring(buffer, site, &address));
+    *out = (ur_native_handle_t)address;
+    return UR_RESULT_SUCCESS;
+}
+
+ur_result_t us_urMemBufferCreateWithNativeHandle(ur_native_handle_t native,
+                                                 ur_context_handle_t context,
+                                                 const ur_mem_native_properties_t *properties,
+                                                 ur_mem_handle_t *out)
+{
+    US_TRY(check_client());
+    bool owned = properties && properties->isNativeHandleOwned;
+    us_bytes memory = {(const void *)native, 0};
+    us_block *block = us_block_find(memory.data);
+    if (block && block->context == context) {
+        memory.size = block->size - (size_t)((const char *)memory.data - block->base);
+        return us_buffer_adopt((us_site){context, block->home}, block->kind, memory, owned, out);
+    }
+    if (!us_driver.natives || !us_driver.natives->describe_memory)
+        return unsupported("a buffer");
+    us_unit *unit;
+    US_TRY(us_driver.natives->describe_memory(native, &unit, &memory.size));
+    for (uint32_t home = 0; home < context->home_count; home++)
+        if (context->homes[home].device->unit == unit)
+            return us_buffer_adopt((us_site){context, home}, US_MEMORY_DEVICE, memory, owned, out);
+    return us_fail(UR_RESULT_ERROR_INVALID_CONTEXT,
+                   "the memory is on a device outside the context");
+}
+
+static ur_result_t first_built(ur_program_handle_t program, uint32_t *home, us_code **code)
+{
+    *home = US_ANY_HOME;
+    pthread_mutex_lock(&program->lock);
+    ur_result_t result = us_program_code(program, home, code);
+    pthread_mutex_unlock(&program->lock);
+    return result;
+}
+
+ur_result_t us_urProgramGetNativeHandle(ur_program_handle_t program, ur_native_handle_t *out)
+{
+    us_instance *instance = NULL;
+    if (us_driver.natives) {
+        uint32_t home;
+        us_code *code;
+        US_TRY(first_built(program, &home, &code));
+        US_TRY(us_program_instance(program, home, &instance));
+    }
+    return get(US_NATIVE_PROGRAM, program, instance, out);
+}
+
+ur_result_t us_urProgramCreateWithNativeHandle(ur_native_handle_t native,
+                                               ur_context_handle_t context,
+                                               const ur_program_native_properties_t *properties,
+                                               ur_program_handle_t *out)
+{
+    if (!us_driver.natives)
+        return share(native, US_KIND_PROGRAM, (void *)out);
+    if (!us_driver.natives->adopt_code)
+        return unsupported("a program");
+    ur_program_handle_t program;
+    us_code *code;
+    US_TRY(us_program_create(context, 1, context->devices, &program));
+    ur_result_t result =
+        us_driver.natives->adopt_code(context->homes[0].device->unit, native,
+                                      properties && properties->isNativeHandleOwned, &code);
+    if (result == UR_RESULT_SUCCESS)
+        result = us_built_adopt(code, &program->states[0].built);
+    if (result != UR_RESULT_SUCCESS) {
+        us_program_release(program);
+        return result;
+    }
+    program->states[0].made.type = UR_PROGRAM_BINARY_TYPE_EXECUTABLE;
+    *out = program;
+    return UR_RESULT_SUCCESS;
+}
+
+ur_result_t us_urKernelGetNativeHandle(ur_kernel_handle_t kernel, ur_native_handle_t *out)
+{
+    if (!us_driver.natives)
+        return get(US_NATIVE_PROGRAM, kernel, NULL, out);
+    uint32_t home;
+    us_code *code;
+    const us_binding *binding;
+    US_TRY(check_client());
+    US_TRY(first_built(kernel->program, &home, &code));
+    US_TRY(us_kernel_bind_to(kernel, kernel->program->context->homes[home].device, &binding));
+    return us_driver.natives->get_kernel(binding->instance, binding->function, out);
+}
+
+ur_result_t us_urKernelCreateWithNativeHandle(ur_native_handle_t native,
+                                              ur_context_handle_t context,
+                                              ur_program_handle_t program,
+                                              const ur_kernel_native_properties_t *properties,
+                                              ur_kernel_handle_t *out)
+{
+    (void)context, (void)properties;
+    if (!us_driver.natives)
+        return share(native, US_KIND_KERNEL, (void *)out);
+    if (!program)
+        return us_fail(UR_RESULT_ERROR_INVALID_NULL_HANDLE, "the kernel's program is needed");
+    uint32_t home;
+    us_code *code = NULL;
+    US_TRY(first_built(program, &home, &code));
+    const char *name;
+    for (uint32_t i = 0; (name = us_driver.code_kernel_name(code, i)); i++) {
+        ur_kernel_handle_t kernel = NULL;
+        ur_native_handle_t own = 0;
+        if (us_urKernelCreate(program, name, &kernel) == UR_RESULT_SUCCESS &&
+            us_urKernelGetNativeHandle(kernel, &own) == UR_RESULT_SUCCESS && own == native) {
+            *out = kernel;
+            return UR_RESULT_SUCCESS;
+        }
+        us_kernel_release(kernel);
+    }
+    return unsupported("a kernel");
+}
+
+typedef struct {
+    ur_queue_handle_t queue;
+    ur_exp_enqueue_native_command_function_t call;
+    void *data;
+} native_command;
+
+static void call_native(void *data)
+{
+    const native_command *command = data;
+    is_in_native_command = true;
+    command->call(command->queue, command->data);
+    is_in_native_command = false;
+}
+
+/* The function must be called before the enqueue returns, since its data may be on the caller's
+ * stack. So here, and only here, a host task before the command blocks the caller. */
+static ur_result_t run_after(native_command *command, ur_event_handle_t start)
+{
+    us_wait_while_held(start);
+    if (!us_driver.natives || !us_driver.natives->run || start->failure != UR_RESULT_SUCCESS) {
+        US_TRY(us_event_wait_and_report(start));
+        call_native(command);
+        return UR_RESULT_SUCCESS;
+    }
+    ur_queue_handle_t queue = command->queue;
+    pthread_mutex_lock(&queue->lock);
+    ur_result_t result = us_driver.natives->run(queue->lanes[0].stream, call_native, command);
+    pthread_mutex_unlock(&queue->lock);
+    return result;
+}
+
+/* Empty work on the first lane goes before and after, and carries the order and the buffers. */
+static ur_result_t enqueue_native(native_command *command, us_operation bracket, us_waits waits,
+                                  ur_event_handle_t *out)
+{
+    ur_queue_handle_t queue = command->queue;
+    us_operation opening = bracket;
+    ur_event_handle_t start;
+    US_TRY(us_enqueue(queue, &opening, waits, &start));
+    ur_result_t result = run_after(command, start);
+    if (result == UR_RESULT_SUCCESS)
+        result = us_enqueue(queue, &bracket, (us_waits){1, &start}, out);
+    if (result == UR_RESULT_SUCCESS && out && queue->profiled)
+        (*out)->first = start;
+    else
+        us_event_release(start);
+    return result;
+}
+
+ur_result_t
+us_urEnqueueNativeCommandExp(ur_queue_handle_t queue, ur_exp_enqueue_native_command_function_t call,
+                             void *data, uint32_t buffer_count, const ur_mem_handle_t *buffers,
+                             const ur_exp_enqueue_native_command_properties_t *properties,
+                             uint32_t wait_count, const ur_event_handle_t *waits,
+                             ur_event_handle_t *out)
+{
+    (void)properties;
+    if (buffer_count && !buffers)
+        return us_fail(UR_RESULT_ERROR_INVALID_NULL_POINTER, "phMemList is NULL");
+    us_operation bracket = {
+        .command = {.work.command = UR_COMMAND_ENQUEUE_NATIVE_EXP, .first_lane = true},
+        .accesses = calloc((size_t)buffer_count + 1, sizeof(us_access))};
+    if (!bracket.accesses)
+        return us_out_of_memory();
+    ur_result_t result = UR_RESULT_SUCCESS;
+    for (uint32_t i = 0; i < buffer_count && result == UR_RESULT_SUCCESS; i++) {
+        char *unused;
+        result = us_buffer_use(buffers[i], us_site_of(queue),
+                               (us_use){0, buffers[i]->size, true, true}, &unused, &bracket);
+    }
+    if (result == UR_RESULT_SUCCESS)
+        result = enqueue_native(&(native_command){queue, call, data}, bracket,
+                                (us_waits){wait_count, waits}, out);
+    free(bracket.accesses);
+    return result;
+}

@@ -1,0 +1,115 @@
+/* constants.c: the values that a program gives to SPIR-V's specialization constants. */
+#include "runtime/entry_points.h"
+#include "runtime/programs/program.h"
+
+#include <spirv/unified1/spirv.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { HEADER_WORDS = 5 };
+
+/* The first instruction, before any function, with this opcode and these words; -1 is any. */
+static const uint32_t *find(us_bytes image, SpvOp opcode, unsigned length, const int64_t *operands)
+{
+    const uint32_t *words = image.data;
+    size_t count = image.size / sizeof *words;
+    if (count < HEADER_WORDS || *words != SpvMagicNumber)
+        return NULL;
+    for (size_t at = HEADER_WORDS, step; at < count; at += step) {
+        step = words[at] >> SpvWordCountShift;
+        uint32_t found = words[at] & SpvOpCodeMask;
+        if (!step || step > count - at || found == SpvOpFunction)
+            return NULL;
+        bool matches = found == opcode && step > length;
+        for (unsigned i = 0; matches && i < length; i++)
+            matches = operands[i] < 0 || operands[i] == words[at + 1 + i];
+        if (matches)
+            return &words[at];
+    }
+    return NULL;
+}
+
+/* In bytes; 0 if the image has no such constant. */
+static size_t size_of_constant(us_bytes image, uint32_t id)
+{
+    const uint32_t *decoration =
+        find(image, SpvOpDecorate, 3, (int64_t[]){-1, SpvDecorationSpecId, id});
+    if (!decoration)
+        return 0;
+    const uint32_t *constant = find(image, SpvOpSpecConstant, 2, (int64_t[]){-1, decoration[1]});
+    if (!constant)
+        return 1; /* a boolean */
+    const uint32_t *type = find(image, SpvOpTypeInt, 2, (int64_t[]){constant[1], -1});
+    if (!type)
+        type = find(image, SpvOpTypeFloat, 2, (int64_t[]){constant[1], -1});
+    return type ? type[2] / 8 : 0;
+}
+
+static ur_result_t check(ur_program_handle_t program,
+                         const ur_specialization_constant_info_t *given)
+{
+    size_t size = size_of_constant(program->states[0].given.sources->list->image, given->id);
+    if (!size || size > sizeof program->constants->value)
+        return us_fail(UR_RESULT_ERROR_INVALID_SPEC_ID,
+                       "the program has no specialization constant %u", given->id);
+    if (!given->pValue || given->size != size)
+        return us_fail(UR_RESULT_ERROR_INVALID_VALUE,
+                       "specialization constant %u needs a value of %zu bytes", given->id, size);
+    return UR_RESULT_SUCCESS;
+}
+
+/* They are kept in the order of their ids, so that equal values make an equal program. */
+static ur_result_t set(ur_program_handle_t program, const ur_specialization_constant_info_t *given)
+{
+    uint32_t at = 0;
+    while (at < program->constant_count && program->constants[at].id < given->id)
+        at++;
+    if (at == program->constant_count || program->constants[at].id != given->id) {
+        us_constant_value *longer =
+            reallocarray(program->constants, program->constant_count + 1, sizeof *longer);
+        if (!longer)
+            return us_out_of_memory();
+        program->constants = longer;
+        memmove(longer + at + 1, longer + at, (program->constant_count++ - at) * sizeof *longer);
+    }
+    program->constants[at] = (us_constant_value){.id = given->id, .size = (uint32_t)given->size};
+    memcpy(program->constants[at].value, given->pValue, given->size);
+    return UR_RESULT_SUCCESS;
+}
+
+ur_result_t us_urProgramSetSpecializationConstants(ur_program_handle_t program, uint32_t count,
+                                                   const ur_specialization_constant_info_t *list)
+{
+    if (!count)
+        return us_fail(UR_RESULT_ERROR_INVALID_SIZE, "there are no constants to set");
+    if (!program->is_from_il)
+        return us_fail(UR_RESULT_ERROR_INVALID_PROGRAM, "the program was not made from IL");
+    for (uint32_t i = 0; i < count; i++)
+        US_TRY(check(program, &list[i]));
+    ur_result_t result = UR_RESULT_SUCCESS;
+    pthread_mutex_lock(&program->lock);
+    for (uint32_t i = 0; i < count && result == UR_RESULT_SUCCESS; i++)
+        result = set(program, &list[i]);
+    pthread_mutex_unlock(&program->lock);
+    return result;
+}
+
+ur_result_t us_program_specialize(ur_program_handle_t program, us_sources *sources,
+                                  us_sources **out)
+{
+    if (!program->constant_count) {
+        *out = us_sources_retain(sources);
+        return UR_RESULT_SUCCESS;
+    }
+    us_spec_constant *list = calloc(program->constant_count, sizeof *list);
+    if (!list)
+        return us_out_of_memory();
+    for (uint32_t i = 0; i < program->constant_count; i++) {
+        const us_constant_value *constant = &program->constants[i];
+        list[i] = (us_spec_constant){constant->id, {constant->value, constant->size}};
+    }
+    ur_result_t result = us_sources_create(
+        &(us_source){sources->list->image, list, program->constant_count}, 1, out);
+    free(list);
+    return result;
+}

@@ -1,0 +1,211 @@
+#include "runtime/scheduler/retire.h"
+
+#include "runtime/scheduler/held.h"
+
+#include <stdlib.h>
+
+/* A program that frees without waiting is slowed down to its devices' pace beyond this. */
+enum { MOST_BYTES = 256 << 20, TAKE_BACK_DEPTH = 32 };
+
+typedef struct us_retirement {
+    struct us_retirement *next;
+    us_retiree retiree;
+    us_events uses;
+    bool has_known_use;
+} us_retirement;
+
+static void end(us_retirement *retirement)
+{
+    retirement->retiree.end(retirement->retiree.thing);
+    us_events_free(&retirement->uses);
+    free(retirement);
+}
+
+static us_retirement *remove_after(us_retirees *all, us_retirements *list, us_retirement *previous)
+{
+    us_retirement **link = previous ? &previous->next : &list->first, *removed = *link;
+    *link = removed->next;
+    if (list->last == removed)
+        list->last = previous;
+    if (list == &all->submitted)
+        all->bytes -= removed->retiree.bytes;
+    all->count--;
+    return removed;
+}
+
+static bool has_ended(const us_events *uses)
+{
+    for (uint32_t i = 0; i < uses->count; i++)
+        if (!us_event_has_ended(uses->at[i]))
+            return false;
+    return true;
+}
+
+/* A backend tells a stream's failure to one wait, so it is kept for the program's next. */
+static void wait_for(const us_events *uses)
+{
+    for (uint32_t i = 0; i < uses->count; i++) {
+        ur_event_handle_t use = uses->at[i];
+        ur_result_t result = us_event_has_ended(use) ? UR_RESULT_SUCCESS : us_event_wait(use);
+        if (result != UR_RESULT_SUCCESS)
+            use->queue->unreported = result;
+    }
+}
+
+/* With the lock held. */
+static void forget_ended_queues(ur_context_handle_t context)
+{
+    for (ur_queue_handle_t *link = &context->queues; *link;) {
+        ur_queue_handle_t queue = *link;
+        bool is_over = false;
+        if (!us_object_references(&queue->object)) {
+            pthread_mutex_lock(&queue->lock);
+            is_over = queue->closed && (!queue->mark || us_event_has_ended(queue->mark));
+            pthread_mutex_unlock(&queue->lock);
+        }
+        if (is_over) {
+            *link = queue->next;
+            us_event_release(queue->mark);
+            us_queue_drop_keeper(queue);
+        } else {
+            link = &queue->next;
+        }
+    }
+}
+
+/* Ends all that has ended, and waits for more while over `most_bytes` are tied up. */
+static void reap(ur_context_handle_t context, size_t most_bytes)
+{
+    us_retirees *all = &context->retirees;
+    for (;;) {
+        us_retirement *next = NULL;
+        pthread_mutex_lock(&context->lock);
+        if (all->held.first && has_ended(&all->held.first->uses))
+            next = remove_after(all, &all->held, NULL);
+        else if (all->submitted.first &&
+                 (all->bytes > most_bytes || has_ended(&all->submitted.first->uses)))
+            next = remove_after(all, &all->submitted, NULL);
+        else
+            forget_ended_queues(context);
+        pthread_mutex_unlock(&context->lock);
+        if (!next)
+            return;
+        wait_for(&next->uses);
+        end(next);
+    }
+}
+
+void us_retire_reap(ur_context_handle_t context)
+{
+    reap(context, SIZE_MAX);
+}
+
+bool us_retire_drain(ur_context_handle_t context)
+{
+    uint32_t before = context->retirees.count;
+    reap(context, 0);
+    return context->retirees.count < before;
+}
+
+static void end_after(ur_context_handle_t context, us_retirement model)
+{
+    us_retirement *retirement = model.uses.count ? malloc(sizeof *retirement) : NULL;
+    if (!retirement) {
+        wait_for(&model.uses);
+        model.retiree.end(model.retiree.thing);
+        us_events_free(&model.uses);
+        return;
+    }
+    *retirement = model;
+    us_retirees *all = &context->retirees;
+    us_retirements *list = &all->submitted;
+    for (uint32_t i = 0; i < model.uses.count; i++)
+        if (us_event_is_held(model.uses.at[i]))
+            list = &all->held;
+
+    pthread_mutex_lock(&context->lock);
+    *(list->first ? &list->last->next : &list->first) = retirement;
+    list->last = retirement;
+    if (list == &all->submitted)
+        all->bytes += model.retiree.bytes;
+    all->count++;
+    pthread_mutex_unlock(&context->lock);
+    /* A backend that checks the program would take a wait for the program's own. */
+    bool may_wait = !model.has_known_use && !us_driver.exact_allocations;
+    reap(context, may_wait ? MOST_BYTES : SIZE_MAX);
+}
+
+static ur_result_t add_use(us_events *uses, ur_event_handle_t use)
+{
+    if (use && !us_event_has_ended(use))
+        return us_events_adopt(uses, use);
+    us_event_release(use);
+    return UR_RESULT_SUCCESS;
+}
+
+void us_retire(ur_context_handle_t context, us_retiree retiree)
+{
+    us_retirement retirement = {.retiree = retiree};
+    us_held *started = NULL;
+    ur_result_t result = UR_RESULT_SUCCESS;
+    pthread_mutex_lock(&context->lock);
+    for (ur_queue_handle_t queue = context->queues; queue; queue = queue->next) {
+        ur_event_handle_t tail;
+        ur_result_t step = us_queue_tail_deferred(queue, retiree.birth, &tail, &started);
+        if (step == UR_RESULT_SUCCESS)
+            step = add_use(&retirement.uses, tail);
+        if (step == UR_RESULT_ERROR_OUT_OF_HOST_MEMORY)
+            result = step; /* any other failure is that of a device that runs nothing any more */
+    }
+    pthread_mutex_unlock(&context->lock);
+    us_held_start(started);
+    if (result == UR_RESULT_SUCCESS)
+        end_after(context, retirement);
+    else
+        us_events_free(&retirement.uses); /* it is safer to leak the thing than to free it */
+}
+
+void us_retire_after(ur_context_handle_t context, ur_event_handle_t last_use, us_retiree retiree)
+{
+    us_retirement retirement = {.retiree = retiree, .has_known_use = true};
+    if (add_use(&retirement.uses, us_event_retain(last_use)) != UR_RESULT_SUCCESS)
+        us_event_wait(last_use);
+    end_after(context, retirement);
+}
+
+void *us_retire_take_back(ur_queue_handle_t queue, bool (*fits)(const us_retiree *, const void *),
+                          const void *wish)
+{
+    us_retirees *all = &queue->context->retirees;
+    us_retirement *found = NULL, *previous = NULL;
+    pthread_mutex_lock(&queue->context->lock);
+    us_retirement *at = all->submitted.first;
+    for (int depth = 0; at && !found && depth < TAKE_BACK_DEPTH; depth++) {
+        if (at->has_known_use && at->uses.at[0]->queue == queue && fits(&at->retiree, wish))
+            found = remove_after(all, &all->submitted, previous);
+        previous = at;
+        at = at->next;
+    }
+    pthread_mutex_unlock(&queue->context->lock);
+    if (!found)
+        return NULL;
+    void *thing = found->retiree.thing;
+    us_events_free(&found->uses);
+    free(found);
+    return thing;
+}
+
+void us_retire_all(ur_context_handle_t context)
+{
+    while (context->queues) {
+        ur_queue_handle_t queue = context->queues;
+        context->queues = queue->next;
+        if (queue->mark)
+            us_event_wait(queue->mark);
+        us_event_release(queue->mark);
+        us_queue_drop_keeper(queue);
+    }
+    us_retirees *all = &context->retirees;
+    while (all->count)
+        end(remove_after(all, all->held.first ? &all->held : &all->submitted, NULL));
+}

@@ -1,0 +1,23 @@
+/* workers.h: threads for the program's host tasks and callbacks.
+ *
+ * A job may block for as long as it likes: there is always another thread for the next. Idle
+ * threads sleep, and all but one end after a while.
+ * Threads: any call, from any thread. */
+#pragma once
+#include <ur_api.h>
+
+typedef struct us_job {
+    struct us_job *next;
+    /* NULL, or waits for work on a backend. That ends by itself, so only a few jobs do it at a
+     * time, and thousands of pending callbacks do not take a thread each. */
+    void (*await)(struct us_job *job);
+    void (*run)(struct us_job *job); /* then owns the job */
+} us_job;
+
+/* After one success, us_workers_post cannot fail. */
+ur_result_t us_workers_prepare(void);
+void us_workers_post(us_job *job);
+
+/* A running job says that it will not block any more, so that its thread is the one to take the
+ * next job. A chain of host tasks then stays on one thread. */
+void us_workers_finishing(void);
