@@ -1,0 +1,31 @@
+/* engine.h: drives the simulator through its backend table, as the core or a driver does.
+ *
+ * A call that fails ends the process with status 1, so scenarios stay short. */
+#pragma once
+#include "runtime/backend.h"
+
+#define REQUIRE(condition) ((condition) ? (void)0 : engine_give_up(__FILE__, __LINE__, #condition))
+#define OK(call) REQUIRE((call) == UR_RESULT_SUCCESS)
+
+extern const us_backend *sim;
+extern us_unit *const *units;
+extern uint32_t unit_count;
+extern char last_error[1024];
+
+_Noreturn void engine_give_up(const char *file, int line, const char *condition);
+void engine_start(void);
+
+us_origin *here(void);
+us_stream *new_stream(uint32_t device, bool unordered);
+void *allocate(uint32_t device, us_memory_kind kind, size_t size);
+void release(void *memory);
+
+us_work copy_work(void *to, const void *from, size_t size);
+us_work fill_work(void *to, size_t size); /* with bytes of 7 */
+/* A kernel of kernels.cl whose parameters are two pointers, in groups of `local` items. */
+us_work launch_work(uint32_t device, const char *kernel, size_t items, uint32_t local, void *first,
+                    void *second);
+
+us_marker *submit(us_stream *stream, us_work work, us_marker *after); /* `after` may be NULL */
+ur_result_t wait_for(us_marker *marker);
+void finish(us_stream *stream);
