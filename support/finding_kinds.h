@@ -20,7 +20,8 @@
     X(KERNEL_RACE, "kernel-race", "put a barrier between the accesses, or make both atomic")   \
     X(BARRIER_DIVERGENCE, "barrier-divergence",                                                \
       "let every work-item of the group reach it: guard the work, and do not return early")    \
-    X(NO_PROGRESS, "no-progress", "submit or signal what is waited for before blocking on it")
+    X(NO_PROGRESS, "no-progress", "submit or signal what is waited for before blocking on it") \
+    X(API_MISUSE, "api-misuse", "see the call's rules in the specification of its API")
 
 #define X(ID, name, hint) US_FINDING_##ID,
 typedef enum { US_FINDING_KINDS(X) US_FINDING_KIND_COUNT } us_finding_kind;

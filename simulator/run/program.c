@@ -18,7 +18,7 @@ struct us_code {
 
 uint32_t us_kernel_checks(void)
 {
-    return us_sim.settings.checks & ~US_CHECK(NO_PROGRESS);
+    return us_sim.settings.checks & ~(US_CHECK(NO_PROGRESS) | US_CHECK(API_MISUSE));
 }
 
 ur_result_t us_sim_code_build(us_unit *unit, const us_build *build, us_log *log, us_code **out)

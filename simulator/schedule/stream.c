@@ -85,15 +85,18 @@ void us_stream_command_ended(us_command *command)
 
 static void follow_stream(us_stream *stream, us_command *command)
 {
-    us_command *earlier = TAILQ_LAST(&stream->unfinished, us_command_list);
-    if (earlier && !stream->request.unordered) {
+    command->after_all = true;
+    us_command *earlier = NULL;
+    TAILQ_FOREACH_REVERSE(earlier, &stream->unfinished, us_command_list, in_stream)
+    {
         us_scheduler_add_edge(earlier, command, true);
-        return;
+        if (!stream->request.unordered)
+            return;
+        if (earlier->after_all)
+            break;
     }
     us_clock_join(&command->moment.before, &stream->ended);
     us_failure_share(&command->failure, unreturned_failure(stream));
-    TAILQ_FOREACH(earlier, &stream->unfinished, in_stream)
-    us_scheduler_add_edge(earlier, command, true);
 }
 
 static void name_actor(us_actor *actor, const us_stream *stream)
