@@ -109,7 +109,8 @@ static void a_damaged_machine_is_read_or_refused(void **state)
         assert_non_null(text);
         text[below(strlen(clean))] = alphabet[below(sizeof alphabet)];
         us_log log = {0};
-        assert_int_equal(us_machine_parse("m", text, &machine, &log), log.text == NULL);
+        bool read = us_machine_parse("m", text, &machine, &log);
+        assert_int_equal(read, log.text == NULL);
         us_log_free(&log);
         free(text);
     }
