@@ -25,23 +25,31 @@ static LLVMAtomicOrdering ordering(const spv_inst *in, uint32_t index, bool read
     return releases ? LLVMAtomicOrderingRelease : LLVMAtomicOrderingMonotonic;
 }
 
-bool spv_is_within_group(const spv_inst *in, uint32_t scope)
+static bool is_within_group(uint64_t scope)
 {
-    uint64_t value = number_or(in, scope, SpvScopeCrossDevice);
-    return value == SpvScopeWorkgroup || value == SpvScopeSubgroup || value == SpvScopeInvocation;
+    return scope == SpvScopeWorkgroup || scope == SpvScopeSubgroup || scope == SpvScopeInvocation;
 }
 
-static us_term with_scope(us_ir *ir, const spv_inst *in, uint32_t scope, us_term atomic)
+bool spv_is_within_group(const spv_inst *in, uint32_t scope)
 {
-    if (number_or(in, scope, SpvScopeCrossDevice) == SpvScopeCrossDevice)
-        us_set_metadata(ir, atomic, "us.system", NULL, 0);
-    /* Before LLVM 20 the C API cannot name a scope; the default one is wider, so still right. */
-    if (spv_is_within_group(in, scope)) {
-#if LLVM_VERSION_MAJOR >= 20
+    return is_within_group(number_or(in, scope, SpvScopeCrossDevice));
+}
+
+/* An atomic's pointer comes just before its scope. */
+static us_term with_scope(us_ir *ir, const spv_inst *in, uint32_t index, us_term atomic)
+{
+    uint64_t scope = number_or(in, index, SpvScopeCrossDevice);
+    /* OpenCL 1.2's atomics hold for the device, but compilers give them a group's scope. */
+    if (scope == SpvScopeWorkgroup && in->unit->is_opencl_c && us_opcode(atomic) != LLVMFence &&
+        spv_type_of(in, spv_word(in, index - 1))->storage != SpvStorageClassWorkgroup)
+        scope = SpvScopeDevice;
+    if (!is_within_group(scope))
+        us_set_metadata(ir, atomic, scope == SpvScopeDevice ? "us.device" : "us.system", NULL, 0);
+#if LLVM_VERSION_MAJOR >= 20 /* before, the C API has only the default scope, which is wider */
+    else
         LLVMSetAtomicSyncScopeID(atomic,
                                  LLVMGetSyncScopeID(ir->context, "workgroup", strlen("workgroup")));
 #endif
-    }
     return atomic;
 }
 

@@ -122,7 +122,7 @@ struct spv_unit {
     spv_id *ids;
     uint32_t bound;
     uint32_t number; /* among those that are linked */
-    bool has_unknown_opcodes;
+    bool has_unknown_opcodes, is_opencl_c;
 };
 
 typedef struct {

@@ -203,6 +203,7 @@ static void add_declaration(parser *p, spv_inst *in)
         break;
     case SpvOpExtInstImport: import_set(in); break;
     case SpvOpEntryPoint: add_entry_point(p, in); break;
+    case SpvOpSource: p->unit->is_opencl_c = spv_word(in, 1) == SpvSourceLanguageOpenCL_C; break;
     case SpvOpExecutionMode:
     case SpvOpExecutionModeId:
     case SpvOpDecorate:
