@@ -199,7 +199,8 @@ typedef struct {
     ur_backend_t id;
     bool unordered_streams;     /* an out-of-order queue maps to one unordered stream, so that the
                                    backend sees exactly the program's dependencies */
-    bool exact_allocations;     /* the core must not pool, reuse or pad allocations */
+    bool exact_allocations;     /* the core must not pool, reuse or pad allocations, and takes the
+ backend for one that checks the program */
     bool splits_compute_units;  /* streams keep to us_stream_request.compute_units */
     uint32_t streams_per_queue; /* ordered streams under an out-of-order queue; 0 means 1 */
 
@@ -252,6 +253,10 @@ typedef struct {
     const us_native_ops *natives;
     const us_graph_ops *graphs;
     const us_virtual_memory_ops *virtual_memory;
+    /* Makes the unit's native context this thread's current one, when a buffer is created. */
+    void (*activate)(us_unit *unit);
+    /* Starts work that the stream has held back to batch it. Counts as a call that submits. */
+    void (*stream_flush)(us_stream *stream);
     /* The parts of a unit that are units themselves, such as tiles. */
     void (*sub_units)(us_unit *unit, us_unit *const **units, uint32_t *count);
     /* With exact_allocations, a stream-ordered free: the memory ends with `after` (borrowed).

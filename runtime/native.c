@@ -165,6 +165,12 @@ ur_result_t us_urQueueCreateWithNativeHandle(ur_native_handle_t native, ur_conte
         return share(native, US_KIND_QUEUE, (void *)out);
     if (!us_driver.natives->adopt_stream)
         return unsupported("a queue");
+    const ur_queue_native_desc_t *desc =
+        properties ? us_find_extension(properties->pNext, UR_STRUCTURE_TYPE_QUEUE_NATIVE_DESC)
+                   : NULL;
+    if (us_driver.id == UR_BACKEND_LEVEL_ZERO && desc && desc->pNativeData &&
+        !*(const int32_t *)desc->pNativeData)
+        return unsupported("a queue, unless it is an immediate command list,");
     device = device ? device : context->devices[0];
     const ur_queue_properties_t *more =
         properties ? us_find_extension(properties->pNext, UR_STRUCTURE_TYPE_QUEUE_PROPERTIES)

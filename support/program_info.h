@@ -34,6 +34,7 @@ typedef enum {
     US_PARAM_POINTER, /* to global or constant memory */
     US_PARAM_LOCAL,   /* the slot holds a us_local_slot */
     US_PARAM_UNTYPED, /* PTX: any of those, zero-extended; a local one is its offset alone */
+    US_PARAM_SIZED,   /* of a kind and size that are not known: the slot holds a us_sized_slot */
 } us_param_kind;
 
 /* A kernel's arguments travel as one block, in which each parameter has a slot. */
@@ -48,6 +49,11 @@ enum { US_ARGS_ALIGN = 16, US_ARGS_LIMIT = 4096, US_LOCAL_ALIGN = 128 };
 typedef struct {
     uint32_t offset, size;
 } us_local_slot;
+
+/* The value follows, unless it is local memory. */
+typedef struct {
+    uint32_t size, is_local;
+} us_sized_slot;
 
 typedef enum {
     US_NEEDS_FP16 = 1 << 0,
@@ -65,6 +71,7 @@ typedef struct {
     uint32_t required_group_size[3];  /* zeros if free */
     uint32_t max_group_items;         /* 0 if free */
     uint32_t required_sub_group_size; /* 0 if free */
+    uint32_t sub_group_size;          /* if free but known; 0 for the unit's default */
     uint32_t needs;                   /* us_kernel_needs */
 } us_kernel_info;
 

@@ -116,7 +116,7 @@ static ur_result_t enqueue_one_by_one(replay *run, ur_event_handle_t *out)
     ur_exp_command_buffer_handle_t buffer = run->buffer;
     ur_queue_handle_t queue = run->queue;
     /* The order of an in-order queue would hide a missing sync point from a backend that checks. */
-    if (queue->in_order && us_driver.unordered_streams && !buffer->desc.isInOrder)
+    if (queue->in_order && us_backend_checks() && !buffer->desc.isInOrder)
         US_TRY(us_queue_on_demand(queue->context, queue->device, queue->number,
                                   &run->queue->unordered_twin, &queue));
     US_TRY(us_events_reserve(&run->events, buffer->count));

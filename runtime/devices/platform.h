@@ -21,6 +21,13 @@ struct ur_platform_handle_t_ {
 extern struct ur_platform_handle_t_ us_platform;
 extern us_backend us_driver;
 
+/* Such a backend must be told every dependency of the program, also one that has ended, and must
+ * not see the host wait unless the program does. */
+static inline bool us_backend_checks(void)
+{
+    return us_driver.exact_allocations;
+}
+
 /* libsycl gives SPIR-V only to OpenCL and Level Zero, so it is not always shown the true id. */
 ur_backend_t us_shown_backend(void);
 

@@ -224,6 +224,8 @@ ur_result_t us_urMemBufferCreate(ur_context_handle_t context, ur_mem_flags_t fla
         return us_fail(UR_RESULT_ERROR_INVALID_BUFFER_SIZE,
                        "cannot make a buffer of %zu bytes: one takes from 1 to %zu", size,
                        (size_t)most);
+    if (us_driver.activate)
+        us_driver.activate(context->homes[0].device->unit);
     ur_mem_handle_t root = NULL;
     US_TRY(create_root(context, flags, size, context->buffers_migrate, &root));
     ur_result_t result = provide_storage(root, data);

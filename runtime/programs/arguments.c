@@ -70,6 +70,23 @@ static ur_result_t check_index(const us_kernel_info *info, uint32_t index)
                    info->param_count, index);
 }
 
+static size_t value_offset(const us_param *param)
+{
+    return param->kind == US_PARAM_SIZED ? sizeof(us_sized_slot) : 0;
+}
+
+/* Zeroes the rest of the slot. */
+static void write_slot(us_arguments *arguments, const us_param *param, us_bytes value)
+{
+    unsigned char *slot = arguments->block + param->offset;
+    if (value.size < param->size || !value.data)
+        memset(slot, 0, param->size);
+    if (param->kind == US_PARAM_SIZED)
+        memcpy(slot, &(us_sized_slot){(uint32_t)value.size, !value.data}, sizeof(us_sized_slot));
+    if (value.data)
+        memcpy(slot + value_offset(param), value.data, value.size);
+}
+
 static ur_result_t check_size(const us_kernel_info *info, uint32_t index, size_t size)
 {
     US_TRY(check_index(info, index));
@@ -77,7 +94,9 @@ static ur_result_t check_size(const us_kernel_info *info, uint32_t index, size_t
     if (param->kind == US_PARAM_LOCAL)
         return us_fail(UR_RESULT_ERROR_INVALID_ARGUMENT, "parameter %u of %s takes local memory",
                        index, info->name);
-    if (size == param->size || (param->kind == US_PARAM_UNTYPED && size && size < param->size))
+    size_t room = param->size - value_offset(param);
+    bool may_be_less = param->kind == US_PARAM_UNTYPED || param->kind == US_PARAM_SIZED;
+    if (size == room || (may_be_less && size && size < room))
         return UR_RESULT_SUCCESS;
     return us_fail(UR_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE,
                    "parameter %u of %s takes %u bytes, not %zu", index, info->name, param->size,
@@ -87,10 +106,7 @@ static ur_result_t check_size(const us_kernel_info *info, uint32_t index, size_t
 ur_result_t us_arguments_set_value(us_arguments *arguments, uint32_t index, us_bytes value)
 {
     US_TRY(check_size(arguments->info, index, value.size));
-    const us_param *param = &arguments->info->params[index];
-    memcpy(arguments->block + param->offset, value.data, value.size);
-    if (value.size < param->size)
-        memset(arguments->block + param->offset + value.size, 0, param->size - value.size);
+    write_slot(arguments, &arguments->info->params[index], value);
     replace(arguments, index, (us_argument){.kind = US_ARGUMENT_BYTES});
     return UR_RESULT_SUCCESS;
 }
@@ -100,7 +116,7 @@ ur_result_t us_arguments_set_local(us_arguments *arguments, uint32_t index, size
     const us_kernel_info *info = arguments->info;
     US_TRY(check_index(info, index));
     const us_param *param = &info->params[index];
-    if (param->kind != US_PARAM_LOCAL &&
+    if (param->kind != US_PARAM_LOCAL && param->kind != US_PARAM_SIZED &&
         (param->kind != US_PARAM_UNTYPED || param->size < sizeof(uint32_t)))
         return us_fail(UR_RESULT_ERROR_INVALID_ARGUMENT,
                        "parameter %u of %s does not take local memory", index, info->name);
@@ -108,7 +124,7 @@ ur_result_t us_arguments_set_local(us_arguments *arguments, uint32_t index, size
         return us_fail(UR_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE,
                        "argument %u of %s cannot be %zu bytes of local memory", index, info->name,
                        size);
-    memset(arguments->block + param->offset, 0, param->size);
+    write_slot(arguments, param, (us_bytes){NULL, size});
     replace(arguments, index, (us_argument){.kind = US_ARGUMENT_LOCAL, .local_size = size});
     return UR_RESULT_SUCCESS;
 }
@@ -130,8 +146,10 @@ ur_result_t us_arguments_set_buffer(us_arguments *arguments, uint32_t index, ur_
 /* Aligned for the largest type that could fill it, so that small ones pack closely. */
 static us_local_slot next_local(uint64_t *end, size_t size)
 {
-    uint64_t start = us_round_up(*end, us_min(size & -size, US_LOCAL_ALIGN));
-    start = us_round_up(start, size >= US_LOCAL_ALIGN ? US_LOCAL_ALIGN : sizeof(uint64_t));
+    size_t alignment = US_LOCAL_ALIGN;
+    while (alignment > size && alignment > US_ARGS_ALIGN)
+        alignment /= 2;
+    uint64_t start = us_round_up(*end, alignment);
     *end = start + size;
     return (us_local_slot){(uint32_t)start, (uint32_t)size};
 }
@@ -158,15 +176,17 @@ ur_result_t us_arguments_place(const us_arguments *arguments, us_site site, unsi
                            "argument %u of %s has not been set", i, info->name);
         if (argument->kind == US_ARGUMENT_LOCAL) {
             us_local_slot slot = next_local(local_bytes, argument->local_size);
-            memcpy(block + param->offset, &slot,
-                   param->kind == US_PARAM_LOCAL ? sizeof slot : sizeof slot.offset);
+            if (param->kind != US_PARAM_SIZED)
+                memcpy(block + param->offset, &slot,
+                       param->kind == US_PARAM_LOCAL ? sizeof slot : sizeof slot.offset);
         } else if (argument->kind == US_ARGUMENT_BUFFER) {
             US_TRY(check_buffer(arguments, i));
             char *address;
             US_TRY(us_buffer_use(argument->buffer, site,
                                  (us_use){0, argument->buffer->size, true, argument->writes},
                                  &address, operation));
-            memcpy(block + param->offset, (const void *)&address, sizeof address);
+            memcpy(block + param->offset + value_offset(param), (const void *)&address,
+                   sizeof address);
         }
     }
     return UR_RESULT_SUCCESS;

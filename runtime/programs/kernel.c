@@ -231,7 +231,10 @@ ur_result_t us_urKernelGetInfo(ur_kernel_handle_t kernel, ur_kernel_info_t prope
 static uint32_t sub_group_size(ur_kernel_handle_t kernel, ur_device_handle_t device)
 {
     uint32_t required = kernel->info->required_sub_group_size;
-    return required ? required : device->info->sub_group_sizes[0];
+    if (required)
+        return required;
+    return kernel->info->sub_group_size ? kernel->info->sub_group_size
+                                        : device->info->sub_group_sizes[0];
 }
 
 static ur_result_t answer_local_bytes(us_query query, ur_kernel_handle_t kernel)

@@ -144,7 +144,7 @@ bool us_event_is_settled(ur_event_handle_t event)
         return false;
     ur_event_status_t status;
     bool has_failed = synchronize(event, US_SYNC_PEEK, &status) != UR_RESULT_SUCCESS;
-    return status == UR_EVENT_STATUS_COMPLETE && (has_failed || !us_driver.unordered_streams);
+    return status == UR_EVENT_STATUS_COMPLETE && (has_failed || !us_backend_checks());
 }
 
 ur_event_handle_t us_event_resolve(ur_event_handle_t event)

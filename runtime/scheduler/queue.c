@@ -216,10 +216,16 @@ ur_result_t us_urQueueFinish(ur_queue_handle_t queue)
     return result;
 }
 
-/* Commands go to the backend as soon as they can. */
+/* The core holds back nothing that could start. */
 ur_result_t us_urQueueFlush(ur_queue_handle_t queue)
 {
-    (void)queue;
+    if (!us_driver.stream_flush)
+        return UR_RESULT_SUCCESS;
+    pthread_mutex_lock(&queue->lock);
+    for (uint32_t i = 0; i < queue->lane_count; i++)
+        if (queue->lanes[i].stream)
+            us_driver.stream_flush(queue->lanes[i].stream);
+    pthread_mutex_unlock(&queue->lock);
     return UR_RESULT_SUCCESS;
 }
 

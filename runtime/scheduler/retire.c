@@ -130,8 +130,7 @@ static void end_after(ur_context_handle_t context, us_retirement model)
         all->bytes += model.retiree.bytes;
     all->count++;
     pthread_mutex_unlock(&context->lock);
-    /* A backend that checks the program would take a wait for the program's own. */
-    bool may_wait = !model.has_known_use && !us_driver.exact_allocations;
+    bool may_wait = !model.has_known_use && !us_backend_checks();
     reap(context, may_wait ? MOST_BYTES : SIZE_MAX);
 }
 

@@ -88,10 +88,9 @@ ur_result_t us_submit(ur_queue_handle_t queue, us_command *command,
         ur_result_t failure = inherited_failure(&dependencies[i]);
         if (failure != UR_RESULT_SUCCESS && event)
             us_event_fail(event, failure, before->cause);
-        /* A backend that checks the program's order is told even what it could do without. */
         int32_t outcome = us_event_outcome(before);
         bool is_needed = outcome == UR_RESULT_SUCCESS
-                             ? us_driver.unordered_streams
+                             ? us_backend_checks()
                              : outcome == US_UNSEEN || dependencies[i].inherits;
         if (is_needed && before->marker && !dependencies[i].on_stream)
             markers[marker_count++] = before->marker;
