@@ -78,6 +78,7 @@ static const us_backend backend = {
     .id = UR_BACKEND_NATIVE_CPU,
     .unordered_streams = true,
     .exact_allocations = true,
+    .splits_compute_units = true, /* the simulator does not model how long work takes */
     .enumerate = enumerate,
     .describe = describe,
     .open = open_unit,

@@ -8,15 +8,21 @@
 #include <string.h>
 #include <unistd.h>
 
+const char *us_path_from_working_folder(const char *path)
+{
+    char folder[PATH_MAX];
+    size_t length = getcwd(folder, sizeof folder) ? strlen(folder) : 0;
+    return length && strncmp(path, folder, length) == 0 && path[length] == '/' ? path + length + 1
+                                                                               : path;
+}
+
 /* Code scanning matches a file only by its path from the checkout, which is usually the working
  * folder. */
 static json_t *file_uri(const char *path)
 {
     char uri[3 * PATH_MAX];
-    size_t length = getcwd(uri, sizeof uri) ? strlen(uri) : 0;
-    if (length && strncmp(path, uri, length) == 0 && path[length] == '/')
-        path += length + 1;
-    length = (size_t)snprintf(uri, sizeof uri, "%s", *path == '/' ? "file://" : "");
+    path = us_path_from_working_folder(path);
+    size_t length = (size_t)snprintf(uri, sizeof uri, "%s", *path == '/' ? "file://" : "");
     for (const unsigned char *at = (const unsigned char *)path; *at && length + 4 < sizeof uri;
          at++)
         length += (size_t)snprintf(

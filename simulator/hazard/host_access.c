@@ -229,7 +229,7 @@ static const us_touch *first_met(const early_access *access, const us_command *c
     for (uint32_t i = 0; i < footprint->count; i++) {
         const us_touch *touch = &footprint->touches[i];
         bool counts = atomic ? us_access_is_atomic(touch->mode) &&
-                                   (!touch->device_scope || command->was_overdue)
+                                   (!touch->device_scope || !touch->relaxed || command->was_overdue)
                              : us_races_with_host(touch, access->writes);
         if (counts && touch->allocation == access->allocation &&
             us_touch_holds(touch, access->offset))

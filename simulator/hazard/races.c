@@ -129,7 +129,7 @@ static void compare(const us_touch *touch, const us_command *command)
 bool us_races_with_host(const us_touch *touch, bool host_writes)
 {
     if (us_access_is_atomic(touch->mode))
-        return touch->mode == US_ACCESS_ATOMIC_WRITE && touch->device_scope;
+        return touch->mode == US_ACCESS_ATOMIC_WRITE && touch->device_scope && touch->relaxed;
     return host_writes || touch->mode == US_ACCESS_WRITE;
 }
 

@@ -2,6 +2,7 @@
 
 #include "simulator/config/conclusion.h"
 #include "simulator/config/kinds.h"
+#include "simulator/config/sarif.h"
 #include "simulator/report/names.h"
 #include "simulator/report/symbols.h"
 #include "simulator/state.h"
@@ -50,31 +51,34 @@ static void match(writer *w, const char *subject)
         subject && us_suppressions_match(&us_sim.settings.suppressions, w->kind, subject);
 }
 
-static const char *from_working_folder(const char *path)
+/* Without "." and "..", from the file system if the file is there. */
+static const char *tidy_path(const char *file, char path[PATH_MAX])
 {
-    char folder[PATH_MAX];
-    size_t length = getcwd(folder, sizeof folder) ? strlen(folder) : 0;
-    return length && strncmp(path, folder, length) == 0 && path[length] == '/' ? path + length + 1
-                                                                               : path;
+    return strstr(file, "./") && realpath(file, path) ? path : file;
 }
 
 static void say_place(writer *w, const char *lead, const us_place *place)
 {
-    if (place->file)
-        say(w, "%s at %s:%u", lead, from_working_folder(place->file), place->line);
-    else
+    if (!place->file) {
         say(w, "%s in %s", lead, us_readable_name(place->function));
+        return;
+    }
+    char path[PATH_MAX];
+    say(w, "%s at %s:%u", lead, us_path_from_working_folder(tidy_path(place->file, path)),
+        place->line);
 }
 
 static json_t *record_place(writer *w, const us_place *place)
 {
     json_t *record = json_object();
     if (place->file) {
+        char path[PATH_MAX];
         char line[PATH_MAX + 16];
-        (void)snprintf(line, sizeof line, "%s:%u", place->file, place->line);
+        const char *file = tidy_path(place->file, path);
+        (void)snprintf(line, sizeof line, "%s:%u", file, place->line);
         match(w, line);
-        match(w, place->file);
-        set_text(record, "file", place->file);
+        match(w, file);
+        set_text(record, "file", file);
         set_number(record, "line", place->line);
     }
     match(w, us_readable_name(place->function));
@@ -93,21 +97,30 @@ static uint64_t hash_frame(const us_frame *frame)
                              : hash_text(frame->place.function, frame->offset);
 }
 
-/* Sets `innermost`, unless it is NULL or the stack has none of the user's code. */
-static json_t *describe_stack(writer *w, const char *lead, const us_origin *origin, size_t shown,
-                              us_frame *innermost)
+static bool same_line(const us_place *a, const us_place *b)
+{
+    return a->file && b->file && a->line == b->line &&
+           strcmp(basename(a->file), basename(b->file)) == 0;
+}
+
+/* `known`, if not NULL, is a line that was just said, or else becomes the innermost frame. */
+static json_t *describe_stack(writer *w, const char *lead, const us_origin *origin, us_frame *known)
 {
     us_frame frames[STACK_KEPT];
     size_t count = us_symbolize(origin, frames, STACK_KEPT);
+    bool has_line = known && known->place.file;
     json_t *stack = json_array();
     for (size_t i = 0; i < count; i++) {
-        if (i == 0 || (i < shown && frames[i].place.file))
-            say_place(w, i ? ", called" : lead, &frames[i].place);
-        json_array_append_new(stack, record_place(w, &frames[i].place));
+        const us_place *place = &frames[i].place;
+        if (i == 0 && !(has_line && same_line(place, &known->place)))
+            say_place(w, lead, place);
+        else if (i > 0 && i < STACK_SHOWN && place->file && !has_line)
+            say(w, " from %s:%u", basename(place->file), place->line);
+        json_array_append_new(stack, record_place(w, place));
     }
     w->lacks_lines |= count && !frames[0].place.file;
-    if (count && innermost)
-        *innermost = frames[0];
+    if (count && known && !has_line)
+        *known = frames[0];
     return stack;
 }
 
@@ -178,11 +191,9 @@ static json_t *describe_access(writer *w, const us_access *access)
         say_place(w, ",", &place.place);
         json_object_set_new(record, "place", record_place(w, &place.place));
     }
-    bool has_line = place.place.file;
     json_object_set_new(record, "stack",
                         describe_stack(w, actor ? ", submitted" : "",
-                                       actor ? actor->origin : access->origin,
-                                       has_line ? 1 : STACK_SHOWN, has_line ? NULL : &place));
+                                       actor ? actor->origin : access->origin, &place));
     set_text(record, "text", w->text + start);
     /* A sum, so that it does not matter which side ran first. */
     w->id += hash_text(actor && !place.place.file ? actor->kernel : NULL, hash_frame(&place));
@@ -217,10 +228,10 @@ static json_t *describe_memory(writer *w, const us_finding *finding)
             set_number(record, "device", allocation->device);
         }
         json_object_set_new(record, "made_at",
-                            describe_stack(w, ", made", allocation->made_at, 2, NULL));
+                            describe_stack(w, ", made", allocation->made_at, NULL));
         if (finding->kind == US_FINDING_USE_AFTER_FREE)
             json_object_set_new(record, "freed_at",
-                                describe_stack(w, ", freed", allocation->freed_at, 2, NULL));
+                                describe_stack(w, ", freed", allocation->freed_at, NULL));
     } else {
         say(w, "in %s", finding->memory);
     }
@@ -287,7 +298,7 @@ char *us_describe_actor(const us_actor *actor)
     if (!w.out)
         return NULL;
     describe_actor(&w, actor, NULL);
-    json_decref(describe_stack(&w, ", submitted", actor->origin, 1, NULL));
+    json_decref(describe_stack(&w, ", submitted", actor->origin, NULL));
     (void)fclose(w.out);
     return w.text;
 }

@@ -14,6 +14,21 @@ static void erase_all(char *text, const char *word)
         memmove(text, text + length, strlen(text + length) + 1);
 }
 
+/* Parameter lists make the name of a lambda in a lambda longer than a line. */
+static void erase_parameters(char *text)
+{
+    char *to = text;
+    int depth = 0;
+    for (const char *at = text; *at; at++) {
+        depth += *at == '(';
+        if (!depth)
+            *to++ = *at;
+        if (*at == ')' && depth && --depth == 0 && us_starts_with(at + 1, " const"))
+            at += strlen(" const");
+    }
+    *to = 0;
+}
+
 /* WRAPPER<..., X> becomes X. */
 static char *last_template_argument(char *name)
 {
@@ -40,6 +55,8 @@ const char *us_readable_name(const char *mangled)
     erase_all(text, "typeinfo name for ");
     erase_all(text, "(anonymous namespace)::");
     erase_all(text, "_V1::");
+    erase_all(text, "::operator()");
+    erase_parameters(text);
     char *name = text;
     while (us_starts_with(name, "sycl::detail::RoundedRangeKernel") ||
            us_starts_with(name, "sycl::detail::__pf_kernel_wrapper<")) {

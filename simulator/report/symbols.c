@@ -80,7 +80,7 @@ static const char *full_path(Dwarf_Die *unit, const char *file)
     if (!file || *file == '/' || !folder || *folder != '/')
         return us_intern_text(file);
     char path[PATH_MAX];
-    (void)snprintf(path, sizeof path, "%s/%s", folder, file + (us_starts_with(file, "./") ? 2 : 0));
+    (void)snprintf(path, sizeof path, "%s/%s", folder, file);
     return us_intern_text(path);
 }
 

@@ -60,9 +60,10 @@ struct us_marker {
 
     uint64_t blockers; /* what it still waits for */
     us_edge *successors;
-    uint32_t waiters;    /* host threads */
-    uint32_t polls_left; /* that are answered "not yet" */
-    us_stream *stream;   /* until it ends */
+    uint32_t waiters;      /* host threads */
+    uint32_t polls_left;   /* the weight of those that are answered "not yet" */
+    uint64_t polled_after; /* the last command submitted before the last poll */
+    us_stream *stream;     /* until it ends */
     TAILQ_ENTRY(us_marker) in_stream, in_unfinished, in_ready, in_seen;
     LIST_HEAD(, us_record) records;
     uint64_t seen_after; /* the last command submitted before the host saw this one end */

@@ -10,14 +10,16 @@
 #include "simulator/schedule/scheduler.h"
 #include "simulator/simulator.h"
 #include "simulator/state.h"
+#include "support/numbers.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* A poll that finds a command complete orders the host after it, and libsycl polls by itself. So
- * the first polls of a command say "not yet", whatever the clock says. */
-enum { LATE_POLLS = 4, SEEDED_LATE_POLLS = 8 };
+ * the first polls of a command say "not yet", whatever the clock says. Those of a loop count fully,
+ * and those with submissions between them, such as libsycl's, count little. */
+enum { LATE_POLLS = 4, SEEDED_LATE_POLLS = 8, FULL_POLL = 16 };
 
 struct us_stream {
     us_unit *unit;
@@ -29,6 +31,10 @@ struct us_stream {
 };
 
 static uint64_t closed_gates;
+
+/* libsycl polls the commands that initialise device globals, and releases the wrong events if only
+ * some are complete. The last of them writes a variable, and polls up to that are never late. */
+static uint64_t prompt_until;
 
 ur_result_t us_sim_stream_create(us_unit *unit, const us_stream_request *request, us_stream **out)
 {
@@ -153,8 +159,11 @@ static ur_result_t enqueue(us_stream *stream, const us_work *work, us_command *c
     name_actor(&command->actor, stream);
     command->internal = work->internal;
     command->polls_left =
-        us_sim.settings.seed ? 1 + (uint32_t)(us_seeded(~command->actor.number) % SEEDED_LATE_POLLS)
-                             : LATE_POLLS;
+        FULL_POLL * (us_sim.settings.seed
+                         ? 1 + (uint32_t)(us_seeded(~command->actor.number) % SEEDED_LATE_POLLS)
+                         : LATE_POLLS);
+    if (work->command == UR_COMMAND_DEVICE_GLOBAL_VARIABLE_WRITE)
+        prompt_until = command->actor.number;
     if (work->kind == US_WORK_COPY || work->kind == US_WORK_FILL)
         us_transfer_check(command);
     /* Behind a gate, the host may yet write the source before it lets the copy start. */
@@ -228,12 +237,21 @@ static ur_result_t outcome(const us_command *command, us_sync how)
     return us_sim.host.fail(failure->result, 0, "%.*s", (int)strlen(cause) - 1, cause);
 }
 
+static bool poll_is_late(us_command *command)
+{
+    if (command->moment.seen_at || !command->polls_left || command->actor.number <= prompt_until)
+        return false;
+    command->polls_left -=
+        us_min(command->polls_left, command->polled_after == us_sim.submitted ? FULL_POLL : 1);
+    command->polled_after = us_sim.submitted;
+    return true;
+}
+
 ur_result_t us_sim_marker_sync(us_marker *marker, us_sync how, ur_event_status_t *status)
 {
     ur_result_t result = UR_RESULT_SUCCESS;
     us_sim_lock();
-    bool late = how == US_SYNC_POLL && !marker->moment.seen_at && marker->polls_left;
-    marker->polls_left -= late;
+    bool late = how == US_SYNC_POLL && poll_is_late(marker);
     if (how != US_SYNC_PEEK && !late)
         us_scheduler_await(marker, how == US_SYNC_WAIT);
     if (late || marker->state != US_ENDED) {
