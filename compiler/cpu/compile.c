@@ -3,9 +3,9 @@
 #include "compiler/cpu/kernel.h"
 #include "compiler/cpu/math.h"
 #include "compiler/ir/build.h"
-#include "compiler/ir/cfg.h"
+
 #include "compiler/ir/passes.h"
-#include "compiler/ir/pointers.h"
+
 #include "support/numbers.h"
 
 #include <llvm-c/DebugInfo.h>
@@ -59,53 +59,6 @@ static void show(const us_cpu_kernel *k, const char *stage)
     }
 }
 
-/* Decided before specializing, which could hide a use of the local size. */
-static bool ignores_groups(const us_ir *ir)
-{
-    US_EACH_INSTRUCTION (ir->kernel, in) {
-        switch (us_builtin_of(in)) {
-        case US_LOCAL_ID:
-        case US_LOCAL_SIZE:
-        case US_LOCAL_INDEX:
-        case US_LOCAL_MEMORY:
-        case US_GROUP_ID:
-        case US_GROUP_COUNT:
-        case US_BARRIER:
-        case US_GROUP_FOLD:
-        case US_GROUP_BROADCAST:
-        case US_SUB_GROUP_BARRIER:
-        case US_SUB_GROUP_FOLD:
-        case US_SUB_GROUP_SHUFFLE:
-        case US_SUB_GROUP_BALLOT: return false;
-        default: break;
-        }
-    }
-    return true;
-}
-
-static void estimate_cost(us_cpu_kernel *k)
-{
-    enum { ASSUMED_ROUNDS = 100, MAX_DEPTH = 3, CALL_COST = 20 };
-    const us_cfg *cfg = us_cfg_of(k->ir, k->ir->kernel);
-    bool bounded = true;
-    for (unsigned b = 0; b < cfg->blocks.count; b++) {
-        const us_block *block = cfg->blocks.at[b];
-        uint64_t rounds = 1;
-        for (unsigned depth = 0; block->loop && depth < us_min(block->loop->depth, MAX_DEPTH);
-             depth++)
-            rounds *= ASSUMED_ROUNDS;
-        for (unsigned i = 0; i < block->successors.count; i++)
-            bounded &= block->successors.at[i]->index > b;
-        US_EACH_IN_BLOCK (block->llvm, in) {
-            bool calls = us_opcode(in) == LLVMCall;
-            bounded &= !calls || us_is_pure(in) || us_is_intrinsic(in, "us") ||
-                       us_is_intrinsic(in, "llvm.lifetime") || us_is_intrinsic(in, "llvm.assume");
-            k->traits.estimated_cost += rounds * (us_is_intrinsic(in, "us.math") ? CALL_COST : 1);
-        }
-    }
-    k->traits.bounded_cost = bounded ? k->traits.estimated_cost : 0;
-}
-
 static void prepare(us_cpu_kernel *k)
 {
     us_ir *ir = k->ir;
@@ -119,8 +72,10 @@ static void prepare(us_cpu_kernel *k)
     us_ir_passes(ir, "function(simplifycfg,sroa,early-cse,adce,simplifycfg)");
     us_fix_contraction(ir, k->target.has_fma);
     us_fold_space_tests(ir);
-    k->traits.flat = ignores_groups(ir);
-    estimate_cost(k);
+    bool bounded;
+    k->traits.flat = us_ignores_groups(ir);
+    k->traits.estimated_cost = us_estimate_cost(ir, &bounded);
+    k->traits.bounded_cost = bounded ? k->traits.estimated_cost : 0;
     if (optimizes(k))
         us_ir_passes(ir, "function(" SCALARIZE ",sroa," COMBINE ")");
     us_specialize(ir, &k->variant->known, k->variant->sub_group_size);

@@ -3,6 +3,7 @@
  * registers, which is what limits it. The numbers are cycles, rounded from Zen 4. */
 #include "compiler/cpu/cost.h"
 
+#include "compiler/cpu/math.h"
 #include "compiler/cpu/widen.h"
 #include "compiler/ir/pointers.h"
 #include "support/numbers.h"
@@ -131,7 +132,7 @@ static double issue_cycles(const model *m, LLVMValueRef in)
     if (!is_wide(m, in)) {
         bool is_free =
             op == LLVMGetElementPtr || op == LLVMTrunc || op == LLVMZExt || op == LLVMSExt;
-        return math                          ? 25
+        return math                          ? 0.4 * us_cpu_math_cost(in)
                : calls                       ? 10
                : checks                      ? 3
                : is_slow_arithmetic(in)      ? 4.5
@@ -144,7 +145,7 @@ static double issue_cycles(const model *m, LLVMValueRef in)
              op == LLVMCall ? 1 : registers_of(m, LLVMTypeOf(LLVMGetOperand(in, 0))));
     if (calls)
         return 12.0 * m->s->plan.width;
-    return registers * (math                     ? 40
+    return registers * (math                     ? 0.6 * us_cpu_math_cost(in)
                         : checks                 ? 5
                         : us_is_division(in)     ? 16
                         : is_slow_arithmetic(in) ? 7
@@ -218,9 +219,8 @@ static void add_block(const model *m, const us_block *block, totals *own)
     const us_step *step = us_step_of(m->s, block);
     double all = copies_of(m, US_ALL_IDS);
     US_EACH_IN_BLOCK (block->llvm, in) {
-        if (us_opcode(in) == LLVMCall && !us_has_vector_form(in) && !us_is_pure(in) &&
-            step->partial)
-            return; /* an error path */
+        if (step->partial && us_is_rare_call(in))
+            return;
     }
     US_EACH_IN_BLOCK (block->llvm, in) {
         double copies = copies_of(m, us_shape_of(m->s, in).ids);

@@ -4,7 +4,33 @@
 #include "compiler/ir/clone.h"
 #include "support/numbers.h"
 
-LLVMValueRef us_add_item_function(us_ir *ir, unsigned mask_width)
+/* LLVM needs the ranges of ids to see that an `or` is a sum. */
+static void bound(us_ir *ir, LLVMValueRef item, us_item_parameter parameter, uint64_t end)
+{
+    static const char name[] = "range";
+    const uint64_t low = 0;
+    LLVMAddAttributeAtIndex(
+        item, parameter + 1,
+        LLVMCreateConstantRangeAttribute(
+            ir->context, LLVMGetEnumAttributeKindForName(name, sizeof name - 1), 64, &low, &end));
+}
+
+LLVMValueRef us_add_item_function(const us_cpu_kernel *k)
+{
+    LLVMValueRef item = us_add_unit_function(k->ir, 0);
+    for (unsigned d = 0; d < 3; d++) {
+        if (k->extent[d])
+            bound(k->ir, item, US_ITEM_LOCAL_ID + d, k->extent[d]);
+        if (k->variant->known.facts & US_FACT_IDS_FIT_INT) {
+            bound(k->ir, item, US_ITEM_GLOBAL_ID + d, INT32_MAX);
+            bound(k->ir, item, US_ITEM_GROUP_ID + d,
+                  INT32_MAX / us_max(k->variant->known.local_size[d], 1));
+        }
+    }
+    return item;
+}
+
+LLVMValueRef us_add_unit_function(us_ir *ir, unsigned mask_width)
 {
     LLVMTypeRef types[US_ITEM_MASK + 1];
     for (unsigned i = 0; i < US_ITEM_MASK; i++)
@@ -152,7 +178,7 @@ static LLVMValueRef lower_builtin(const us_cpu_kernel *k, const ids *id, LLVMVal
 void us_make_item_function(us_cpu_kernel *k)
 {
     us_ir *ir = k->ir;
-    k->item = us_add_item_function(ir, 0);
+    k->item = us_add_item_function(k);
     LLVMBasicBlockRef entry = LLVMAppendBasicBlockInContext(ir->context, k->item, "");
     us_map copies = {0};
     us_map_parameters(ir, &copies, ir->kernel, k->item);

@@ -42,8 +42,9 @@ enum { US_SAVED_NEXT_REGION = 0, US_SAVED_GUARD_FAILED = 4, US_SAVED_FIXED_BYTES
 #define US_ACCUMULATE "us.cpu.accumulate" /* (ptr, value, US_OP): updates, and returns the old */
 #define US_SHAPED "us.cpu.shaped"   /* (value, STRIDE, KIND): the value, with its shape along x */
 #define US_STREAMING "us.streaming" /* metadata on a store that should bypass the cache */
-#define US_SETTLED "us.settled" /* metadata on a load whose value is fixed when its region starts \
-                                 */
+#define US_SETTLED                                                                 \
+    "us.settled" /* metadata on a load whose value is fixed when its region starts \
+                  */
 
 enum { US_MAX_COPIES = 16, US_MAX_WIDTH = 64, US_SLOT_MULTIPLE = 64 };
 
@@ -97,8 +98,10 @@ typedef struct {
 
 /* lower.c */
 void us_lower_host_calls(us_ir *ir);
-void us_fold_space_tests(us_ir *ir);
+
 void us_lower_for_lanes(us_cpu_kernel *k);
+/* True for a call that, behind a branch, marks an error path or a rare case. */
+bool us_is_rare_call(LLVMValueRef in);
 void us_unify_exits(us_ir *ir, LLVMValueRef function);
 
 /* ownership.c */
@@ -108,7 +111,9 @@ bool us_atomic_op(LLVMValueRef atomic, us_op *op); /* false if it is none of the
 
 /* item.c */
 void us_make_item_function(us_cpu_kernel *k);
-LLVMValueRef us_add_item_function(us_ir *ir, unsigned mask_width); /* 0 for no mask */
+LLVMValueRef us_add_item_function(const us_cpu_kernel *k);
+/* With the same parameters, which are lane 0's, and a mask unless `mask_width` is 0. */
+LLVMValueRef us_add_unit_function(us_ir *ir, unsigned mask_width);
 LLVMValueRef us_item_parameter_here(const us_ir *ir, us_item_parameter parameter);
 /* This item's slot, in the item function that is being built. */
 LLVMValueRef us_build_slot(const us_cpu_kernel *k);

@@ -3,6 +3,8 @@
 #include "compiler/ir/clone.h"
 #include "compiler/ir/pointers.h"
 
+#include <stdlib.h>
+
 bool us_is_lane_type(LLVMTypeRef type)
 {
     LLVMTypeKind kind = LLVMGetTypeKind(type);
@@ -203,19 +205,86 @@ LLVMValueRef us_first_lane(const us_widener *w, const us_site *site)
     return LLVMBuildIntCast2(ir->builder, first, ir->i32, false, "");
 }
 
-LLVMValueRef us_base(const us_widener *w, const us_site *site, LLVMValueRef value)
+/* The 32-bit value of exact shape that `index` extends, or NULL. *shift is set to how far left. */
+static LLVMValueRef narrow_index(const us_widener *w, LLVMValueRef index, unsigned *shift)
+{
+    LLVMOpcode op = us_opcode(index);
+    LLVMValueRef narrow = NULL;
+    *shift = 0;
+    if ((op == LLVMSExt || op == LLVMZExt) && LLVMTypeOf(LLVMGetOperand(index, 0)) == w->ir->i32) {
+        narrow = LLVMGetOperand(index, 0);
+    } else if (op == LLVMAnd && LLVMGetOperand(index, 1) == us_i64(w->ir, UINT32_MAX)) {
+        narrow = LLVMGetOperand(index, 0);
+    } else if (op == LLVMAShr && us_opcode(LLVMGetOperand(index, 0)) == LLVMShl &&
+               LLVMGetOperand(LLVMGetOperand(index, 0), 1) == us_i64(w->ir, 32) &&
+               LLVMIsAConstantInt(LLVMGetOperand(index, 1)) &&
+               us_constant_operand(index, 1) <= 32) {
+        narrow = LLVMGetOperand(LLVMGetOperand(index, 0), 0);
+        *shift = 32 - us_constant_operand(index, 1);
+    }
+    return narrow && us_shape_of(w->shapes, narrow).kind == US_SHAPE_EXACT ? narrow : NULL;
+}
+
+/* Lane 0's address without asking which lanes are active; NULL if that may be wrong. An index that
+ * stays inside a small allocation is so far from 2^31 that, taken as signed, no lane wraps. */
+static LLVMValueRef base_by_bounds(const us_widener *w, LLVMValueRef pointer, unsigned copy)
+{
+    enum { MAX_STRIDE = 1 << 16 };
+    us_ir *ir = w->ir;
+    us_shape shape = us_shape_of(w->shapes, pointer);
+    if (shape.kind == US_SHAPE_EXACT)
+        return us_built(w, pointer, copy);
+    if (us_opcode(pointer) != LLVMGetElementPtr || !LLVMIsInBounds(pointer) ||
+        shape.kind != US_SHAPE_ADDRESS || llabs(shape.stride) > MAX_STRIDE ||
+        !(w->kernel->variant->known.facts & US_FACT_SMALL_ALLOCATIONS))
+        return NULL;
+    LLVMValueRef base = base_by_bounds(w, LLVMGetOperand(pointer, 0), copy);
+    for (int i = 1; base && i < LLVMGetNumOperands(pointer); i++) {
+        us_gep_term term = us_gep_term_of(ir, pointer, i);
+        LLVMValueRef index = LLVMGetOperand(pointer, i);
+        unsigned shift = 0;
+        if (us_shape_of(w->shapes, index).kind == US_SHAPE_EXACT &&
+            (LLVMTypeOf(index) == ir->i64 || us_is_uniform(us_shape_of(w->shapes, index)))) {
+            index = us_built(w, index, copy);
+        } else {
+            index = narrow_index(w, index, &shift);
+            if (!index || term.scale << shift < 2)
+                return NULL;
+            index = LLVMBuildTruncOrBitCast(ir->builder, us_built(w, index, copy), ir->i32, "");
+        }
+        index = LLVMBuildMul(ir->builder, LLVMBuildIntCast2(ir->builder, index, ir->i64, true, ""),
+                             us_i64(ir, term.scale << shift), "");
+        base = us_byte_offset(ir, us_byte_offset(ir, base, index), us_i64(ir, term.bytes));
+    }
+    return base;
+}
+
+static LLVMValueRef base_by_first_lane(const us_widener *w, const us_site *site, LLVMValueRef value)
 {
     enum { BUDGET = 24 };
-    us_ir *ir = w->ir;
-    us_shape shape = us_shape_of(w->shapes, value);
-    if (shape.kind == US_SHAPE_EXACT)
-        return us_built(w, value, site->copy);
     LLVMValueRef first = us_first_lane(w, site);
     int budget = BUDGET;
     LLVMValueRef lane = compute_lane(w, site, value, first, &budget);
     if (!site->reached)
-        lane = LLVMBuildFreeze(ir->builder, lane, "");
-    return us_advance(w, lane, first, (int64_t)-(uint64_t)shape.stride);
+        lane = LLVMBuildFreeze(w->ir->builder, lane, "");
+    return us_advance(w, lane, first, (int64_t)-(uint64_t)us_shape_of(w->shapes, value).stride);
+}
+
+LLVMValueRef us_base(const us_widener *w, const us_site *site, LLVMValueRef value)
+{
+    us_shape shape = us_shape_of(w->shapes, value);
+    if (!us_access_pointer(site->in) || shape.kind > US_SHAPE_ADDRESS)
+        return shape.kind == US_SHAPE_EXACT ? us_built(w, value, site->copy)
+                                            : base_by_first_lane(w, site, value);
+    /* The copies of a row share one address, and differ by constants. */
+    us_site row = *site;
+    unsigned along = shape.breaks ? 0 : site->copy % w->shapes->plan.jam[0];
+    row.copy -= along;
+    LLVMValueRef base = shape.kind == US_SHAPE_EXACT || !site->full
+                            ? base_by_bounds(w, value, row.copy)
+                            : base_by_first_lane(w, &row, value);
+    return base ? us_advance(w, base, us_i32(w->ir, (int64_t)along * w->width), shape.stride)
+                : base_by_first_lane(w, site, value);
 }
 
 LLVMValueRef us_permute(us_ir *ir, LLVMValueRef a, LLVMValueRef b, unsigned width,

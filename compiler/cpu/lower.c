@@ -34,23 +34,6 @@ void us_lower_host_calls(us_ir *ir)
     }
 }
 
-/* Left as a call, such a test would keep a private variable in memory. */
-void us_fold_space_tests(us_ir *ir)
-{
-    US_EACH_INSTRUCTION (ir->kernel, in) {
-        us_builtin test = us_builtin_of(in);
-        if (test != US_IS_LOCAL && test != US_IS_PRIVATE)
-            continue;
-        LLVMValueRef root = us_pointer_root(LLVMGetOperand(in, 0));
-        if (!root)
-            continue;
-        bool is_private = us_opcode(root) == LLVMAlloca;
-        bool is_local = us_builtin_of(root) == US_LOCAL_MEMORY;
-        if (is_private || is_local || us_argument_offset(ir, root) >= 0)
-            us_replace(in, us_const_int(ir->i1, test == US_IS_LOCAL ? is_local : is_private));
-    }
-}
-
 static unsigned parameter_alignment(LLVMValueRef call, unsigned index)
 {
     static const char name[] = "align";
@@ -126,6 +109,13 @@ void us_lower_for_lanes(us_cpu_kernel *k)
         else if (k->width > 1 && (is_fill || may_overlap || us_is_intrinsic(in, "llvm.memcpy")))
             expand_block_operation(ir, in, is_fill, may_overlap);
     }
+}
+
+bool us_is_rare_call(LLVMValueRef in)
+{
+    return us_is_intrinsic(in, "us.math.rare") ||
+           (us_opcode(in) == LLVMCall && !us_is_intrinsic(in, "us") &&
+            !us_is_intrinsic(in, "llvm"));
 }
 
 /* Lanes can wait for each other only on the way to a common end. */

@@ -219,9 +219,9 @@ static us_term join(us_ir *ir, us_term *pieces, unsigned count)
 
 /* Every width uses the same code, a register at a time, and so gets the same bits. */
 LLVMValueRef us_cpu_build_math(us_ir *ir, LLVMValueRef call, LLVMValueRef *arguments,
-                               unsigned width, unsigned vector_bits, bool has_fma)
+                               unsigned width, unsigned vector_bits)
 {
-    (void)has_fma;
+
     const char *name = name_of(ir, call), *symbol = NULL;
     bool single = us_is_single(ir, call), is_rare = starts_with(name, RARE);
     unsigned lanes = vector_bits / (single ? 32 : 64), count = LLVMGetNumArgOperands(call);

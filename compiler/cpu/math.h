@@ -10,9 +10,9 @@ void us_cpu_inline_math(us_ir *ir);
 
 /* Builds what the remaining `call` computes, for `width` lanes; arguments and result are scalars
  * at width 1, else vectors. Inactive lanes hold any bits. The processor has `vector_bits` wide
- * registers, and `has_fma` or not. Adds no block. */
+ * registers. Adds no block. */
 LLVMValueRef us_cpu_build_math(us_ir *ir, LLVMValueRef call, LLVMValueRef *arguments,
-                               unsigned width, unsigned vector_bits, bool has_fma);
+                               unsigned width, unsigned vector_bits);
 
 /* About how many instructions the remaining `call` takes for one register of lanes. */
 unsigned us_cpu_math_cost(LLVMValueRef call);

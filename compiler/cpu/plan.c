@@ -110,8 +110,36 @@ static bool fits(const us_cpu_kernel *k, const survey *region, us_plan plan)
 
 typedef struct {
     us_plan plan;
+    bool guarded;
     double cycles;
 } choice;
+
+static bool uses(LLVMValueRef item, us_item_parameter parameter)
+{
+    return LLVMGetFirstUse(LLVMGetParam(item, parameter));
+}
+
+static bool uses_id(LLVMValueRef item, unsigned dimension)
+{
+    return uses(item, US_ITEM_LOCAL_ID + dimension) || uses(item, US_ITEM_GLOBAL_ID + dimension);
+}
+
+/* The share of units that run in parts: those at the edges of a range, or of the group if the guard
+ * looks at local ids. */
+static double share_of_parts(const us_cpu_kernel *k, LLVMValueRef guard, us_plan plan)
+{
+    enum { USUAL_RANGE = 1024 };
+    double share = 0;
+    for (unsigned i = 0; i < 2; i++) {
+        unsigned d = i ? !plan.axis : plan.axis;
+        double length = plan.jam[i] * (i ? 1 : plan.width);
+        if (guard && uses(guard, US_ITEM_LOCAL_ID + d) && k->extent[d])
+            share += length / (double)k->extent[d];
+        else
+            share += length / USUAL_RANGE * ((guard && uses_id(guard, d)) + 0.5 * k->traits.flat);
+    }
+    return fmin(share, 1);
+}
 
 static double cycles_of(const us_cpu_kernel *k, const us_cfg *cfg, us_plan plan)
 {
@@ -120,37 +148,48 @@ static double cycles_of(const us_cpu_kernel *k, const us_cfg *cfg, us_plan plan)
     return idle * us_cycles_per_item(us_shapes_of(k, cfg, plan), false);
 }
 
-/* The uncertain must win clearly: a larger unit fits fewer ranges, and takes longer to compile. */
-static void consider(const us_cpu_kernel *k, const us_cfg *cfg, const survey *region, us_plan plan,
-                     choice *best)
+/* Tries each jam on `item`. One vector under a mask takes `plain.cycles`. */
+static void try_jams(const us_cpu_kernel *k, LLVMValueRef item, LLVMValueRef guard,
+                     const survey *region, choice plain, choice *best)
 {
-    if (!fits(k, region, plan))
-        return;
-    double cycles =
-        cycles_of(k, cfg, plan) * (1 + 0.04 * log2(plan.jam[0] * plan.jam[1]) + 0.3 * plan.axis);
-    if (cycles < best->cycles)
-        *best = (choice){plan, cycles};
-}
-
-static bool uses_id(LLVMValueRef item, unsigned dimension)
-{
-    return LLVMGetFirstUse(LLVMGetParam(item, US_ITEM_LOCAL_ID + dimension)) ||
-           LLVMGetFirstUse(LLVMGetParam(item, US_ITEM_GLOBAL_ID + dimension));
-}
-
-static choice best_vector_plan(const us_cpu_kernel *k, LLVMValueRef item, const survey *region)
-{
+    enum { GUARD_CYCLES = 3 };
     const us_cfg *cfg = us_cfg_of(k->ir, item);
-    choice best = {.cycles = INFINITY};
-    for (unsigned axis = 0; axis < 2; axis++)
-        if (uses_id(item, axis) || (axis == 0 && region->has_sub_groups))
-            consider(k, cfg, region, (us_plan){k->width, {1, 1}, axis, false}, &best);
-    if (!best.plan.width)
+    us_plan plan = plain.plan;
+    for (plan.jam[1] = 1; plan.jam[1] <= (uses_id(item, !plan.axis) ? 4 : 1); plan.jam[1] *= 2) {
+        for (plan.jam[0] = 1; fits(k, region, plan); plan.jam[0] *= 2) {
+            double copies = plan.jam[0] * plan.jam[1], parts = share_of_parts(k, guard, plan);
+            double cycles = (1 - parts) * cycles_of(k, cfg, plan) + parts * plain.cycles +
+                            (guard ? GUARD_CYCLES / (plan.width * copies) : 0);
+            /* More code must win clearly, as it takes longer to compile. */
+            cycles *= 1 + 0.04 * log2(copies) + (guard && k->target.has_masks ? 0.03 : 0) -
+                      (guard && !k->target.has_masks ? 0.3 * (1 - parts) : 0);
+            if (cycles < best->cycles)
+                *best = (choice){plan, guard != NULL, cycles};
+        }
+    }
+}
+
+static choice best_vector_plan(const us_cpu_kernel *k, const us_cfg *cfg, const us_region *region,
+                               const survey *found)
+{
+    enum { MASKED_CYCLES = 3 };
+    choice plain = {.cycles = INFINITY};
+    for (unsigned axis = 0; axis < 2; axis++) {
+        us_plan plan = {k->width, {1, 1}, axis, false};
+        if (!fits(k, found, plan) || !(uses_id(region->item, axis) || found->has_sub_groups))
+            continue;
+        /* Nothing says that y is long enough for a vector. */
+        double cycles = cycles_of(k, cfg, plan) * (axis ? 1.3 : 1);
+        if (cycles < plain.cycles)
+            plain = (choice){plan, false, cycles};
+    }
+    choice best = plain;
+    if (!plain.plan.width)
         return best;
-    unsigned axis = best.plan.axis;
-    for (unsigned across = 1; across <= (uses_id(item, !axis) ? 4 : 1); across *= 2)
-        for (unsigned along = across == 1 ? 2 : 1; along <= US_MAX_COPIES; along *= 2)
-            consider(k, cfg, region, (us_plan){k->width, {along, across}, axis, false}, &best);
+    plain.cycles += (double)MASKED_CYCLES / k->width;
+    try_jams(k, region->item, NULL, found, plain, &best);
+    if (region->guard)
+        try_jams(k, region->whole, region->guard, found, plain, &best);
     return best;
 }
 
@@ -181,12 +220,11 @@ static us_plan choose(us_cpu_kernel *k, us_region *region, const survey *found)
         return forced_plan(k, found);
 
     const us_cfg *cfg = us_cfg_of(k->ir, region->item);
-    choice best = best_vector_plan(k, region->whole ? region->whole : region->item, found);
+    choice best = best_vector_plan(k, cfg, region, found);
     if (!found->has_sub_groups &&
         us_cycles_per_item(us_shapes_of(k, cfg, plain), true) <= best.cycles)
         return scalar;
-    if (region->whole && best.plan.jam[0] * best.plan.jam[1] == 1 && !best.plan.axis &&
-        k->target.has_masks && best.cycles + 3.0 / k->width > cycles_of(k, cfg, plain))
+    if (!best.guarded)
         drop_speculation(region);
     return best.plan.width ? best.plan : plain;
 }

@@ -132,7 +132,7 @@ static bool is_per_group(const cutter *c, LLVMValueRef value)
 }
 
 /* Spends `budget` on the instructions that computing `value` again would take. */
-static bool can_recompute(const cutter *c, LLVMValueRef value, int *budget)
+static bool can_recompute(const cutter *c, LLVMValueRef value, bool from_saved, int *budget)
 {
     enum { SCALAR_COST = 1, VECTOR_COST = 8 };
     if (!LLVMIsAInstruction(value) || us_argument_offset(c->ir, value) >= 0)
@@ -143,7 +143,8 @@ static bool can_recompute(const cutter *c, LLVMValueRef value, int *budget)
     *budget -= us_shape_of(c->shapes, value).kind == US_SHAPE_VARYING ? VECTOR_COST : SCALAR_COST;
     for (int i = 0; i < LLVMGetNumOperands(value) && *budget >= 0; i++) {
         LLVMValueRef operand = LLVMGetOperand(value, i);
-        if (!is_per_group(c, operand) && !can_recompute(c, operand, budget))
+        if (!(from_saved && is_per_group(c, operand)) &&
+            !can_recompute(c, operand, from_saved, budget))
             return false;
     }
     return *budget >= 0;
@@ -159,13 +160,12 @@ static carried *carry(cutter *c, LLVMValueRef value)
     item->value = value;
     LLVMTypeRef type = LLVMTypeOf(value);
     int budget = RECOMPUTE_BUDGET;
-    int64_t offset;
-    bool is_free = us_argument_offset(c->ir, value) >= 0 ||
-                   LLVMIsAArgument(us_strip_offset(c->ir, value, &offset));
-    if (is_per_group(c, value) && !is_free) {
+    if (can_recompute(c, value, !is_per_group(c, value), &budget)) {
+        item->keeping = RECOMPUTED;
+    } else if (is_per_group(c, value)) {
         item->keeping = PER_GROUP;
         item->offset = reserve_saved(c->k, type);
-    } else if (!can_recompute(c, value, &budget)) {
+    } else {
         item->keeping = PER_ITEM;
         item->offset = us_reserve_scratch(c->k, LLVMABISizeOfType(c->ir->layout, type),
                                           LLVMABIAlignmentOfType(c->ir->layout, type));
@@ -338,7 +338,7 @@ static void extract_region(cutter *c, us_region *region, LLVMBasicBlockRef start
                            LLVMBasicBlockRef end)
 {
     us_ir *ir = c->ir;
-    region->item = us_add_item_function(ir, 0);
+    region->item = us_add_item_function(c->k);
     LLVMBasicBlockRef entry = LLVMAppendBasicBlockInContext(ir->context, region->item, "");
     LLVMPositionBuilderAtEnd(ir->builder, entry);
     us_map copies = {0};

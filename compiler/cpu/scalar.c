@@ -34,8 +34,7 @@ static void lower_call(us_cpu_kernel *k, LLVMValueRef call)
     } else if (us_is_intrinsic(call, US_ACCUMULATE)) {
         us_replace(call, accumulate(ir, call, operands));
     } else if (us_is_intrinsic(call, "us.math")) {
-        us_replace(call, us_cpu_build_math(ir, call, operands, 1, k->target.vector_bits,
-                                           k->target.has_fma));
+        us_replace(call, us_cpu_build_math(ir, call, operands, 1, k->target.vector_bits));
     } else if (us_is_intrinsic(call, "us.check")) {
         us_split_before(ir, call);
         LLVMValueRef result = us_build_scalar_check(ir, call, operands, LLVMConstAllOnes(ir->i1));

@@ -3,6 +3,7 @@
 
 #include "compiler/ir/build.h"
 #include "compiler/ir/pointers.h"
+#include "support/numbers.h"
 
 static const us_shape varying = {.kind = US_SHAPE_VARYING, .ids = US_ALL_IDS};
 
@@ -26,7 +27,8 @@ us_shape us_shape_of(const us_shapes *s, LLVMValueRef value)
         return (us_shape){.kind = US_SHAPE_UNSEEN};
     us_shape shape = {.kind = US_SHAPE_EXACT, .no_wrap = true};
     if (LLVMIsAConstantInt(value) && LLVMGetIntTypeWidth(LLVMTypeOf(value)) <= 64)
-        shape.zeros = __builtin_ctzll(LLVMConstIntGetZExtValue(value) | UINT64_C(1) << 63);
+        shape.zeros = shape.unit_zeros =
+            __builtin_ctzll(LLVMConstIntGetZExtValue(value) | UINT64_C(1) << 63);
     return shape;
 }
 
@@ -53,7 +55,8 @@ static us_shape call_shape(const us_shapes *s, LLVMValueRef call)
     if (us_is_intrinsic(call, US_SHAPED) && s->plan.axis == 0)
         return (us_shape){.stride = (int64_t)us_constant_operand(call, 1),
                           .kind = us_constant_operand(call, 2),
-                          .ids = US_ALL_IDS};
+                          .ids = US_ALL_IDS,
+                          .breaks = true};
     switch (us_builtin_of(call)) {
     case US_SUB_GROUP_BALLOT: return per_vector;
     case US_SUB_GROUP_FOLD:
@@ -109,23 +112,29 @@ static bool update_shapes(us_shapes *s)
                 known = US_NEW(&ir->arena, us_shape, 1);
                 us_map_put(ir, &s->shapes, in, known);
             }
+            shape.breaks |= !shape.stride && shape.ids & US_ALONG;
             shape = weaken(*known, shape);
             changed |= shape.kind != known->kind || shape.ids != known->ids ||
-                       shape.zeros != known->zeros || shape.no_wrap != known->no_wrap;
+                       shape.zeros != known->zeros || shape.no_wrap != known->no_wrap ||
+                       shape.breaks != known->breaks || shape.unit_zeros != known->unit_zeros;
             *known = shape;
         }
     }
     return changed;
 }
 
-static void set_parameter(us_shapes *s, us_item_parameter parameter, unsigned ids, bool aligned)
+/* The value for the first lane of a unit is a multiple of `multiple`. */
+static void set_parameter(us_shapes *s, us_item_parameter parameter, unsigned ids,
+                          uint64_t multiple)
 {
     us_ir *ir = s->kernel->ir;
     us_shape *shape = US_NEW(&ir->arena, us_shape, 1);
+    unsigned zeros = ids & US_ALONG ? __builtin_ctzll(multiple) : 0;
     *shape = (us_shape){.stride = ids & US_ALONG,
                         .kind = US_SHAPE_EXACT,
                         .ids = ids,
-                        .zeros = aligned && ids & US_ALONG ? __builtin_ctz(s->plan.width) : 0,
+                        .zeros = us_min(zeros, __builtin_ctz(s->plan.width)),
+                        .unit_zeros = zeros,
                         .no_wrap = true};
     us_map_put(ir, &s->shapes, LLVMGetParam(s->cfg->function, parameter), shape);
 }
@@ -134,17 +143,17 @@ static us_shapes *analyze(const us_cpu_kernel *k, const us_cfg *cfg, us_plan pla
 {
     us_shapes *s = US_NEW(&k->ir->arena, us_shapes, 1);
     *s = (us_shapes){.kernel = k, .cfg = cfg, .plan = plan, .jammed = jammed};
-    uint64_t row = k->extent[plan.axis];
-    bool aligned = k->variant->known.facts & US_FACT_NO_OFFSET &&
-                   (k->traits.flat || (row && row % plan.width == 0));
+    uint64_t row = k->extent[plan.axis], unit = (uint64_t)plan.width * plan.jam[0];
+    uint64_t local = k->traits.flat ? plan.width : unit;
+    bool aligned = k->variant->known.facts & US_FACT_NO_OFFSET && (k->traits.flat || row);
     for (unsigned d = 0; d < 3; d++) {
         unsigned ids = d == 2 ? US_OUTER : d == plan.axis ? US_ALONG : US_ACROSS;
         if (k->extent[d] == 1)
             continue;
-        set_parameter(s, US_ITEM_LOCAL_ID + d, ids, true);
-        set_parameter(s, US_ITEM_GLOBAL_ID + d, ids, aligned);
+        set_parameter(s, US_ITEM_LOCAL_ID + d, ids, local);
+        set_parameter(s, US_ITEM_GLOBAL_ID + d, ids, aligned ? local | row : 1);
     }
-    set_parameter(s, US_ITEM_SLOT, US_ALL_IDS, true);
+    set_parameter(s, US_ITEM_SLOT, US_ALL_IDS, plan.width);
 
     us_list_steps(k->ir, s);
     for (bool changed = true; changed;) {

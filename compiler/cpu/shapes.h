@@ -22,8 +22,10 @@ typedef struct {
     int64_t stride;
     uint8_t kind; /* us_shape_kind */
     uint8_t ids;
-    uint8_t zeros; /* low bits of lane 0's value that are known to be 0 */
-    bool no_wrap;  /* as signed numbers, the lanes do not wrap round */
+    uint8_t zeros;      /* low bits of lane 0's value that are known to be 0 */
+    bool no_wrap;       /* as signed numbers, the lanes do not wrap round */
+    bool breaks;        /* the stride need not go on from one copy to the next along the axis */
+    uint8_t unit_zeros; /* as `zeros`, for the first copy of a row alone */
 } us_shape;
 
 /* Blocks run in the order of the us_cfg, and after its last block each loop has an "end", which

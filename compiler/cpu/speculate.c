@@ -76,9 +76,8 @@ static unsigned work_behind(const us_cfg *cfg, const us_block *block, unsigned s
         if (!us_dominates(start, behind))
             continue;
         US_EACH_IN_BLOCK (behind->llvm, in) {
-            if (us_opcode(in) == LLVMCall && !us_is_pure(in) && !us_is_intrinsic(in, "us") &&
-                behind == start)
-                return 0; /* an error path */
+            if (behind == start && us_is_rare_call(in))
+                return 0;
             if (!LLVMIsATerminatorInst(in))
                 work += behind->loop == block->loop ? 1 : LOOP_WEIGHT;
         }
@@ -148,10 +147,12 @@ static LLVMValueRef evaluate(us_ir *ir, us_map *copies, LLVMValueRef value)
     return copy;
 }
 
-static LLVMValueRef build_guard(us_ir *ir, LLVMValueRef item, const guess *guesses, unsigned count)
+static LLVMValueRef build_guard(const us_cpu_kernel *k, LLVMValueRef item, const guess *guesses,
+                                unsigned count)
 {
+    us_ir *ir = k->ir;
     LLVMBuilderRef b = ir->builder;
-    LLVMValueRef guard = us_add_item_function(ir, 0), wrong = LLVMConstNull(ir->i1);
+    LLVMValueRef guard = us_add_item_function(k), wrong = LLVMConstNull(ir->i1);
     LLVMPositionBuilderAtEnd(b, LLVMAppendBasicBlockInContext(ir->context, guard, ""));
     us_map copies = {0};
     us_map_parameters(ir, &copies, item, guard);
@@ -173,9 +174,11 @@ static LLVMValueRef build_guard(us_ir *ir, LLVMValueRef item, const guess *guess
     return guard;
 }
 
-static LLVMValueRef build_whole(us_ir *ir, LLVMValueRef item, const guess *guesses, unsigned count)
+static LLVMValueRef build_whole(const us_cpu_kernel *k, LLVMValueRef item, const guess *guesses,
+                                unsigned count)
 {
-    LLVMValueRef whole = us_add_item_function(ir, 0);
+    us_ir *ir = k->ir;
+    LLVMValueRef whole = us_add_item_function(k);
     us_map copies = {0};
     us_map_parameters(ir, &copies, item, whole);
     us_clone_blocks(ir, LLVMGetEntryBasicBlock(item), whole, &copies);
@@ -205,6 +208,6 @@ void us_speculate(us_cpu_kernel *k, us_region *region)
     }
     if (!count)
         return;
-    region->guard = build_guard(ir, region->item, guesses, count);
-    region->whole = build_whole(ir, region->item, guesses, count);
+    region->guard = build_guard(k, region->item, guesses, count);
+    region->whole = build_whole(k, region->item, guesses, count);
 }

@@ -17,14 +17,14 @@ static us_shape at_best(us_shape shape, us_shape_kind kind)
     if (shape.kind == US_SHAPE_VARYING)
         shape.stride = 0;
     if (shape.kind != US_SHAPE_EXACT)
-        shape.zeros = 0;
+        shape.zeros = shape.unit_zeros = 0;
     return shape;
 }
 
 static us_shape with_stride(us_shape shape, int64_t stride, us_shape_kind kind)
 {
     shape.stride = stride;
-    shape.zeros = 0;
+    shape.zeros = shape.unit_zeros = 0;
     return at_best(shape, kind);
 }
 
@@ -34,7 +34,9 @@ static us_shape combine(us_shape a, us_shape b, uint64_t stride)
                               .kind = a.kind,
                               .ids = a.ids | b.ids,
                               .zeros = us_min(a.zeros, b.zeros),
-                              .no_wrap = a.no_wrap && b.no_wrap},
+                              .no_wrap = a.no_wrap && b.no_wrap,
+                              .breaks = a.breaks || b.breaks,
+                              .unit_zeros = us_min(a.unit_zeros, b.unit_zeros)},
                    b.kind);
 }
 
@@ -53,7 +55,9 @@ us_shape us_merge_shapes(us_shape a, us_shape b, bool by_lane)
 static us_shape scale(us_shape shape, uint64_t factor)
 {
     shape.stride = (int64_t)(shape.stride * factor);
-    shape.zeros = us_min(shape.zeros + __builtin_ctzll(factor | UINT64_C(1) << 63), 63);
+    unsigned zeros = __builtin_ctzll(factor | UINT64_C(1) << 63);
+    shape.zeros = us_min(shape.zeros + zeros, 63);
+    shape.unit_zeros = us_min(shape.unit_zeros + zeros, 63);
     return at_best(shape, US_SHAPE_EXACT);
 }
 
@@ -87,7 +91,7 @@ static us_shape gep_shape(const us_shapes *s, LLVMValueRef gep)
         index = scale(index, us_gep_term_of(s->kernel->ir, gep, i).scale);
         shape = combine(shape, index, (uint64_t)shape.stride + index.stride);
     }
-    shape.zeros = 0;
+    shape.zeros = shape.unit_zeros = 0;
     return shape;
 }
 
@@ -110,8 +114,10 @@ static us_shape mask_shape(const us_shapes *s, us_shape a, uint64_t mask)
     unsigned span = span_of(s, a), low = __builtin_ctzll(a.stride);
     uint64_t filled = mask | ((UINT64_C(1) << low) - 1);
     unsigned kept = ~filled ? __builtin_ctzll(~filled) : 64;
-    if (kept == 64 || (is_aligned(s, a) && kept >= span))
+    if (kept == 64 || (is_aligned(s, a) && kept >= span)) {
+        a.breaks |= kept < 64;
         return a;
+    }
     if (is_aligned(s, a) && !(mask & ((UINT64_C(1) << span) - 1)))
         return with_stride(a, 0, US_SHAPE_EXACT);
     if (filled >> kept == 0 && kept >= 32)
@@ -131,21 +137,21 @@ static us_shape shift_shape(const us_shapes *s, us_shape a, unsigned bits, uint6
                        !a.stride || count > span_of(s, a) ? US_SHAPE_LIKELY : US_SHAPE_VARYING);
 }
 
-/* `x < 128` is the same for 16 lanes that start at a multiple of 16. */
-static bool splits_between_vectors(const us_shapes *s, LLVMValueRef compare, us_shape a,
-                                   uint64_t bound)
+/* `x < 128` is the same for 16 lanes that start at a multiple of 16, and maybe for a whole row. */
+static us_shape compare_shape(const us_shapes *s, LLVMValueRef compare, us_shape a, uint64_t bound)
 {
-    switch (LLVMGetICmpPredicate(compare)) {
-    case LLVMIntEQ:
-    case LLVMIntNE: return false;
-    case LLVMIntUGT:
-    case LLVMIntSGT:
-    case LLVMIntULE:
-    case LLVMIntSLE: bound++; break;
-    default: break;
-    }
-    return is_aligned(s, a) && span_of(s, a) < bits_of(LLVMGetOperand(compare, 0)) &&
-           !(bound & ((UINT64_C(1) << span_of(s, a)) - 1));
+    LLVMIntPredicate predicate = LLVMGetICmpPredicate(compare);
+    bound += predicate == LLVMIntUGT || predicate == LLVMIntSGT || predicate == LLVMIntULE ||
+             predicate == LLVMIntSLE;
+    unsigned span = span_of(s, a), copies = s->plan.jam[0], row_span = span + __builtin_ctz(copies);
+    unsigned zeros =
+        us_min(__builtin_ctzll(bound | UINT64_C(1) << 63), bits_of(LLVMGetOperand(compare, 0)) - 1);
+    if (predicate == LLVMIntEQ || predicate == LLVMIntNE || !is_aligned(s, a) || zeros < span)
+        return at_best(a, a.stride ? US_SHAPE_VARYING : US_SHAPE_LIKELY);
+    if (copies > 1 && us_is_power_of_two(copies) && !a.breaks &&
+        us_min(a.unit_zeros, zeros) >= row_span)
+        a.ids &= ~US_ALONG;
+    return with_stride(a, 0, US_SHAPE_EXACT);
 }
 
 static bool is_minimum_or_maximum(LLVMValueRef call)
@@ -173,8 +179,8 @@ static bool constant_rule(const us_shapes *s, LLVMValueRef in, us_shape a, us_sh
         *out = mask_shape(s, a, constant);
     else if (op == LLVMLShr || op == LLVMAShr)
         *out = shift_shape(s, a, bits_of(in), constant);
-    else if (op == LLVMICmp && splits_between_vectors(s, in, a, constant))
-        *out = with_stride(a, 0, US_SHAPE_EXACT);
+    else if (op == LLVMICmp)
+        *out = compare_shape(s, in, a, constant);
     else if (us_is_division(in) && constant < 2 * (uint64_t)s->plan.width)
         *out = at_best(a, US_SHAPE_VARYING);
     else
@@ -205,6 +211,14 @@ static us_shape binary_rule(const us_shapes *s, LLVMValueRef in, us_shape a)
             a, b, op == LLVMSub ? (uint64_t)a.stride - b.stride : (uint64_t)a.stride + b.stride);
         shape.no_wrap &= op == LLVMOr || LLVMGetNSW(in);
         return shape;
+    }
+    for (unsigned side = 0; side < 2 && (op == LLVMOr || op == LLVMXor); side++) {
+        us_shape lanes = side ? b : a, high = side ? a : b;
+        if (is_aligned(s, lanes) && us_is_uniform(high) && high.zeros >= span_of(s, lanes)) {
+            shape = combine(a, b, lanes.stride);
+            shape.breaks = true;
+            return shape;
+        }
     }
     if (us_is_division(in) && a.stride && us_is_uniform(b)) {
         bool remainder = op == LLVMURem || op == LLVMSRem;
@@ -251,5 +265,6 @@ us_shape us_derive_shape(const us_shapes *s, LLVMValueRef in)
         return at_best(shape, US_SHAPE_VARYING);
     shape.stride = (int64_t)((uint64_t)shape.stride << (64 - bits)) >> (64 - bits);
     shape.no_wrap |= us_is_uniform(shape);
+
     return at_best(shape, US_SHAPE_EXACT);
 }

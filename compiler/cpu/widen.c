@@ -226,7 +226,7 @@ static idling idling_of(const us_shapes *s, const us_step *step)
     US_EACH_IN_BLOCK (block->llvm, in) {
         LLVMValueRef pointer = us_access_pointer(in);
         bool calls = us_opcode(in) == LLVMCall;
-        if (calls && !us_has_vector_form(in))
+        if (us_is_rare_call(in))
             return USUALLY_IDLE;
         skip |= (calls && !LLVMIsAIntrinsicInst(in)) || us_is_division(in) ||
                 us_opcode(in) == LLVMFence ||
@@ -290,7 +290,7 @@ LLVMValueRef us_widen(us_cpu_kernel *k, LLVMValueRef item, us_plan plan)
         .steps = US_NEW(&ir->arena, step_state, s->steps.count),
         .mask_type = LLVMVectorType(ir->i1, plan.width),
     };
-    LLVMValueRef function = us_add_item_function(ir, plan.masked ? plan.width : 0);
+    LLVMValueRef function = us_add_unit_function(ir, plan.masked ? plan.width : 0);
     LLVMPositionBuilderAtEnd(ir->builder, LLVMAppendBasicBlockInContext(ir->context, function, ""));
     add_parameters(&b, item, function);
     for (unsigned i = 0; i < s->steps.count; i++) {

@@ -15,6 +15,7 @@ static const struct lanewise {
     unsigned scalars;
 } lanewise[] = {
     {"llvm.fma", "0", 3},
+    {"llvm.fmuladd", "0", 3},
     {"llvm.fabs", "0", 1},
     {"llvm.sqrt", "0", 1},
     {"llvm.floor", "0", 1},
@@ -164,7 +165,7 @@ static LLVMValueRef widen_math(const us_widener *w, const us_site *site, bool un
     for (unsigned i = 0; i < LLVMGetNumArgOperands(site->in); i++)
         operands[i] = (uniform ? us_built : us_wide)(w, LLVMGetOperand(site->in, i), site->copy);
     return us_cpu_build_math(w->ir, site->in, operands, uniform ? 1 : w->width,
-                             w->kernel->target.vector_bits, w->kernel->target.has_fma);
+                             w->kernel->target.vector_bits);
 }
 
 /* The value came back from scratch as a vector; an exact shape wants lane 0's value. */

@@ -43,14 +43,14 @@ static bool is_vector(LLVMTypeRef type)
     return LLVMGetTypeKind(type) == LLVMVectorTypeKind;
 }
 
-static LLVMTypeRef scalar_of(LLVMTypeRef type)
+LLVMTypeRef us_scalar_type(LLVMTypeRef type)
 {
     return is_vector(type) ? LLVMGetElementType(type) : type;
 }
 
 bool us_is_float(LLVMTypeRef type)
 {
-    LLVMTypeKind kind = LLVMGetTypeKind(scalar_of(type));
+    LLVMTypeKind kind = LLVMGetTypeKind(us_scalar_type(type));
     return kind == LLVMHalfTypeKind || kind == LLVMBFloatTypeKind || kind == LLVMFloatTypeKind ||
            kind == LLVMDoubleTypeKind;
 }
@@ -83,14 +83,14 @@ static LLVMValueRef repeat(LLVMValueRef scalar, LLVMTypeRef type)
 
 LLVMValueRef us_const_int(LLVMTypeRef type, int64_t value)
 {
-    unsigned bits = LLVMGetIntTypeWidth(scalar_of(type));
+    unsigned bits = LLVMGetIntTypeWidth(us_scalar_type(type));
     uint64_t kept = bits < 64 ? value & ((UINT64_C(1) << bits) - 1) : (uint64_t)value;
-    return repeat(LLVMConstInt(scalar_of(type), kept, bits > 64), type);
+    return repeat(LLVMConstInt(us_scalar_type(type), kept, bits > 64), type);
 }
 
 LLVMValueRef us_const_real(LLVMTypeRef type, double value)
 {
-    return repeat(LLVMConstReal(scalar_of(type), value), type);
+    return repeat(LLVMConstReal(us_scalar_type(type), value), type);
 }
 
 LLVMValueRef us_splat(us_ir *ir, LLVMValueRef scalar, unsigned width)
@@ -224,7 +224,7 @@ LLVMValueRef us_add_inline_function(us_ir *ir, const char *name, LLVMTypeRef typ
 const char *us_type_suffix(us_ir *ir, LLVMTypeRef type)
 {
     const char *lanes = is_vector(type) ? us_text(ir, "v%u", LLVMGetVectorSize(type)) : "";
-    type = scalar_of(type);
+    type = us_scalar_type(type);
     unsigned long long bits = LLVMSizeOfTypeInBits(ir->layout, type);
     if (LLVMGetTypeKind(type) == LLVMPointerTypeKind)
         return us_text(ir, "%sp%u", lanes, LLVMGetPointerAddressSpace(type));

@@ -33,6 +33,7 @@ bool us_is_intrinsic(LLVMValueRef value, const char *name);
 uint64_t us_constant_operand(LLVMValueRef in, unsigned index);
 bool us_is_division(LLVMValueRef value);                /* of integers; remainders too */
 bool us_is_float(LLVMTypeRef type);                     /* or a vector of them */
+LLVMTypeRef us_scalar_type(LLVMTypeRef type);           /* of a vector, its element's */
 uint64_t us_size_of(const us_ir *ir, LLVMTypeRef type); /* bytes that a store writes */
 
 LLVMValueRef us_i32(const us_ir *ir, int64_t value);

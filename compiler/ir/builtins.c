@@ -83,9 +83,8 @@ LLVMValueRef us_op_identity(us_op op, LLVMTypeRef type)
             [US_OP_ADD] = 0, [US_OP_MUL] = 1, [US_OP_SMIN] = INFINITY, [US_OP_SMAX] = -INFINITY};
         return us_const_real(type, op <= US_OP_SMAX ? identities[op] : 0);
     }
-    bool vector = LLVMGetTypeKind(type) == LLVMVectorTypeKind;
-    uint64_t sign =
-        UINT64_C(1) << (LLVMGetIntTypeWidth(vector ? LLVMGetElementType(type) : type) - 1);
+
+    uint64_t sign = UINT64_C(1) << (LLVMGetIntTypeWidth(us_scalar_type(type)) - 1);
     switch (op) {
     case US_OP_MUL: return us_const_int(type, 1);
     case US_OP_SMIN: return us_const_int(type, (int64_t)(sign - 1));

@@ -59,9 +59,12 @@ static LLVMValueRef without_flags(us_ir *ir, LLVMValueRef in)
     return phi;
 }
 
-void us_fix_contraction(us_ir *ir, bool fuse)
+void us_fix_contraction(us_ir *ir, bool has_fma)
 {
     US_EACH_INSTRUCTION (ir->kernel, in) {
+        /* Few processors fuse halves, and doing it exactly without them is slow. */
+        bool fuse = has_fma && us_is_float(LLVMTypeOf(in)) &&
+                    us_size_of(ir, us_scalar_type(LLVMTypeOf(in))) > 2;
         if (us_is_intrinsic(in, "llvm.fmuladd"))
             settle_fmuladd(ir, in, fuse);
         else if (fuse && (us_opcode(in) == LLVMFAdd || us_opcode(in) == LLVMFSub) &&

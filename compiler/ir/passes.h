@@ -3,9 +3,9 @@
 #include "compiler/ir/ir.h"
 #include "compiler/specialization.h"
 
-/* Fuses what the module lets us contract, if `fuse`, and then clears all fast-math flags, so that
- * every variant of the kernel computes the same bits. */
-void us_fix_contraction(us_ir *ir, bool fuse);
+/* Fuses what the module lets us contract, if `has_fma`, and then clears all fast-math flags, so
+ * that every variant of the kernel computes the same bits. */
+void us_fix_contraction(us_ir *ir, bool has_fma);
 
 /* Tells LLVM that the first parameter of `function` is the argument block, which never changes. */
 void us_describe_arguments(us_ir *ir, LLVMValueRef function);
@@ -27,3 +27,11 @@ uint64_t us_useful_words(us_ir *ir);
 
 /* Makes integer division yield some value for every operand, as on a GPU, rather than trap. */
 void us_guard_divisions(us_ir *ir);
+
+/* Left as a call, a test of a pointer's space would keep a private variable in memory. */
+void us_fold_space_tests(us_ir *ir);
+
+/* See us_cpu_traits.flat. Ask before us_specialize, which can hide a use of the local size. */
+bool us_ignores_groups(const us_ir *ir);
+/* Instructions per work-item: an upper bound if *bounded, else a guess. */
+uint64_t us_estimate_cost(us_ir *ir, bool *bounded);

@@ -6,7 +6,6 @@
  *            %i = us.LOCAL_ID(0)                       %i = us.LOCAL_ID(0), !range [0, 256) */
 #include "compiler/ir/build.h"
 #include "compiler/ir/builtins.h"
-#include "compiler/ir/cfg.h"
 #include "compiler/ir/passes.h"
 #include "compiler/ir/pointers.h"
 
@@ -150,49 +149,4 @@ unsigned us_known_allocation(const us_ir *ir, const us_specialization *known, LL
 {
     int word = us_pointer_word(ir, root);
     return word < 0 ? 0 : known->allocation[word];
-}
-
-static uint64_t words_behind(const us_ir *ir, LLVMValueRef value, unsigned depth)
-{
-    if (!LLVMIsAInstruction(value) || LLVMGetTypeKind(LLVMTypeOf(value)) != LLVMIntegerTypeKind)
-        return 0;
-    int64_t offset = us_argument_offset(ir, value);
-    uint64_t words = 0;
-    if (offset >= 0) {
-        uint64_t end = offset + us_size_of(ir, LLVMTypeOf(value));
-        for (uint64_t word = offset / WORD; word * WORD < end && word < US_KNOWN_WORDS; word++)
-            words |= UINT64_C(1) << word;
-    } else if (depth && us_opcode(value) != LLVMLoad) {
-        for (int i = 0; i < LLVMGetNumOperands(value); i++)
-            words |= words_behind(ir, LLVMGetOperand(value, i), depth - 1);
-    }
-    return words;
-}
-
-static bool follows_first_id(LLVMValueRef value)
-{
-    while (LLVMIsACastInst(value))
-        value = LLVMGetOperand(value, 0);
-    us_builtin builtin = us_builtin_of(value);
-    return (builtin == US_GLOBAL_ID || builtin == US_LOCAL_ID) && !us_constant_operand(value, 0);
-}
-
-uint64_t us_useful_words(us_ir *ir)
-{
-    enum { DEPTH = 3 };
-    const us_cfg *cfg = us_cfg_of(ir, ir->kernel);
-    uint64_t words = 0;
-    for (unsigned b = 0; b < cfg->blocks.count; b++) {
-        const us_block *block = cfg->blocks.at[b];
-        if (us_block_condition(block) && us_block_leaves(block, block->loop))
-            words |= words_behind(ir, us_block_condition(block), DEPTH);
-        US_EACH_IN_BLOCK (block->llvm, in) {
-            if (us_is_division(in))
-                words |= words_behind(ir, LLVMGetOperand(in, 1), DEPTH);
-            for (unsigned side = 0; side < 2 && us_opcode(in) == LLVMMul; side++)
-                if (follows_first_id(LLVMGetOperand(in, side)))
-                    words |= words_behind(ir, LLVMGetOperand(in, !side), DEPTH);
-        }
-    }
-    return words;
 }

@@ -1,0 +1,99 @@
+/* traits.c: what a backend needs to know of a kernel, to choose how to launch it. */
+#include "compiler/ir/build.h"
+#include "compiler/ir/builtins.h"
+#include "compiler/ir/cfg.h"
+#include "compiler/ir/passes.h"
+#include "compiler/ir/pointers.h"
+#include "support/numbers.h"
+
+bool us_ignores_groups(const us_ir *ir)
+{
+    US_EACH_INSTRUCTION (ir->kernel, in) {
+        switch (us_builtin_of(in)) {
+        case US_LOCAL_ID:
+        case US_LOCAL_SIZE:
+        case US_LOCAL_INDEX:
+        case US_LOCAL_MEMORY:
+        case US_GROUP_ID:
+        case US_GROUP_COUNT:
+        case US_BARRIER:
+        case US_GROUP_FOLD:
+        case US_GROUP_BROADCAST:
+        case US_SUB_GROUP_BARRIER:
+        case US_SUB_GROUP_FOLD:
+        case US_SUB_GROUP_SHUFFLE:
+        case US_SUB_GROUP_BALLOT: return false;
+        default: break;
+        }
+    }
+    return true;
+}
+
+uint64_t us_estimate_cost(us_ir *ir, bool *bounded)
+{
+    enum { ASSUMED_ROUNDS = 100, MAX_DEPTH = 3, MATH_COST = 20 };
+    const us_cfg *cfg = us_cfg_of(ir, ir->kernel);
+    uint64_t cost = 0;
+    *bounded = true;
+    for (unsigned b = 0; b < cfg->blocks.count; b++) {
+        const us_block *block = cfg->blocks.at[b];
+        uint64_t rounds = 1;
+        for (unsigned depth = 0; block->loop && depth < us_min(block->loop->depth, MAX_DEPTH);
+             depth++)
+            rounds *= ASSUMED_ROUNDS;
+        for (unsigned i = 0; i < block->successors.count; i++)
+            *bounded &= block->successors.at[i]->index > b;
+        US_EACH_IN_BLOCK (block->llvm, in) {
+            bool calls = us_opcode(in) == LLVMCall;
+            *bounded &= !calls || us_is_pure(in) || us_is_intrinsic(in, "us") ||
+                        us_is_intrinsic(in, "llvm.lifetime") || us_is_intrinsic(in, "llvm.assume");
+            cost += rounds * (us_is_intrinsic(in, "us.math") ? MATH_COST : 1);
+        }
+    }
+    return cost;
+}
+
+static uint64_t words_behind(const us_ir *ir, LLVMValueRef value, unsigned depth)
+{
+    if (!LLVMIsAInstruction(value) || LLVMGetTypeKind(LLVMTypeOf(value)) != LLVMIntegerTypeKind)
+        return 0;
+    int64_t offset = us_argument_offset(ir, value);
+    uint64_t words = 0;
+    if (offset >= 0) {
+        uint64_t end = offset + us_size_of(ir, LLVMTypeOf(value));
+        for (uint64_t word = offset / 4; word * 4 < end && word < US_KNOWN_WORDS; word++)
+            words |= UINT64_C(1) << word;
+    } else if (depth && us_opcode(value) != LLVMLoad) {
+        for (int i = 0; i < LLVMGetNumOperands(value); i++)
+            words |= words_behind(ir, LLVMGetOperand(value, i), depth - 1);
+    }
+    return words;
+}
+
+static bool follows_first_id(LLVMValueRef value)
+{
+    while (LLVMIsACastInst(value))
+        value = LLVMGetOperand(value, 0);
+    us_builtin builtin = us_builtin_of(value);
+    return (builtin == US_GLOBAL_ID || builtin == US_LOCAL_ID) && !us_constant_operand(value, 0);
+}
+
+uint64_t us_useful_words(us_ir *ir)
+{
+    enum { DEPTH = 3 };
+    const us_cfg *cfg = us_cfg_of(ir, ir->kernel);
+    uint64_t words = 0;
+    for (unsigned b = 0; b < cfg->blocks.count; b++) {
+        const us_block *block = cfg->blocks.at[b];
+        if (us_block_condition(block) && us_block_leaves(block, block->loop))
+            words |= words_behind(ir, us_block_condition(block), DEPTH);
+        US_EACH_IN_BLOCK (block->llvm, in) {
+            if (us_is_division(in))
+                words |= words_behind(ir, LLVMGetOperand(in, 1), DEPTH);
+            for (unsigned side = 0; side < 2 && us_opcode(in) == LLVMMul; side++)
+                if (follows_first_id(LLVMGetOperand(in, side)))
+                    words |= words_behind(ir, LLVMGetOperand(in, !side), DEPTH);
+        }
+    }
+    return words;
+}
