@@ -1,0 +1,15 @@
+us_add_test_program(tools_client client.c LIBRARIES ur_loader KERNELS two_kernels.cl)
+
+# Stands in for the libsycl of another release. The second also needs a function that we lack.
+foreach(variant linkable unlinkable)
+  add_library(sycl_${variant} SHARED other_libsycl.c)
+  target_compile_definitions(sycl_${variant} PRIVATE $<UPPER_CASE:${variant}>)
+  target_link_options(sycl_${variant} PRIVATE LINKER:-z,now)
+  set_target_properties(sycl_${variant} PROPERTIES OUTPUT_NAME sycl
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${variant})
+endforeach()
+
+us_add_test(tools.command_line COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/command_line
+  $<TARGET_FILE:understudy> ${CMAKE_CURRENT_BINARY_DIR})
+us_add_test(tools.installation COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installation
+  ${PROJECT_BINARY_DIR})
