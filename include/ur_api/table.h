@@ -17,6 +17,7 @@
  *   FLAGS, mask             no bit of the mask
  *   HAS_FLAGS, field, mask  points to a structure with FLAGS in that field
  *   INFO                    the answer of a query, between propSize and pPropSizeRet
+ *   PROFILING_INFO          the same, with other error codes
  *
  * A role that ends in _OR_NULL also allows null. */
 #pragma once
@@ -124,7 +125,9 @@
     F(urEventGetInfo, event_get_info, (ur_event_handle_t, hEvent, HANDLE), \
       (ur_event_info_t, propName, UP_TO, UR_EVENT_INFO_REFERENCE_COUNT), UR_TABLE_INFO) \
     F(urEventGetProfilingInfo, event_get_profiling_info, (ur_event_handle_t, hEvent, HANDLE), \
-      (ur_profiling_info_t, propName, UP_TO, UR_PROFILING_INFO_COMMAND_COMPLETE), UR_TABLE_INFO) \
+      (ur_profiling_info_t, propName, UP_TO, UR_PROFILING_INFO_COMMAND_COMPLETE), \
+      (size_t, propSize, ANY), (void *, pPropValue, PROFILING_INFO), \
+      (size_t *, pPropSizeRet, OUT_OR_NULL)) \
     F(urEventWait, event_wait, (uint32_t, numEvents, ANY), \
       (const ur_event_handle_t *, phEventWaitList, HANDLES, numEvents)) \
     F(urEventRetain, event_retain, (ur_event_handle_t, hEvent, HANDLE)) \

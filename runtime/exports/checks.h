@@ -68,6 +68,7 @@ US_COLD ur_result_t us_check_odd_wait(const char *function, ur_event_handle_t ev
 #define US_CHECK_HAS_FLAGS_OR_NULL(name, field, mask) \
     US_REFUSE_IF((name) && (name)->field & (mask), INVALID_ENUMERATION, name, "has unknown flags")
 
-#define US_CHECK_INFO(name, ...)                                                                \
-    US_REFUSE_IF(!(name) && (propSize || !pPropSizeRet), INVALID_NULL_POINTER, name, "is null") \
-    US_REFUSE_IF((name) && !propSize, INVALID_SIZE, propSize, "is 0")
+/* The rest depends on the answer's size, since callers fetch an empty one into nothing. */
+#define US_CHECK_INFO(name, ...) US_CHECK_COUNT(name, propSize, INVALID_NULL_POINTER)
+#define US_CHECK_PROFILING_INFO(name, ...) \
+    US_REFUSE_IF((name) && !propSize, INVALID_VALUE, propSize, "is 0")

@@ -1,6 +1,7 @@
 /* loader.c: the urLoader calls, which choose the layers. */
 #include "runtime/error.h"
 #include "runtime/layers/layers.h"
+#include "runtime/query.h"
 #include "support/options.h"
 
 #include <pthread.h>
@@ -100,16 +101,10 @@ ur_result_t us_urLoaderConfigGetInfo(ur_loader_config_handle_t hLoaderConfig,
 #define X(text, layers) ";" text
     static const char names[] = LAYER_NAMES(X);
 #undef X
-    uint32_t references = us_object_references(&hLoaderConfig->object);
-    bool wants_names = propName == UR_LOADER_CONFIG_INFO_AVAILABLE_LAYERS;
-    size_t size = wants_names ? sizeof names - 1 : sizeof references;
-    if (pPropValue && propSize < size)
-        return us_fail(UR_RESULT_ERROR_INVALID_SIZE, "the answer takes %zu bytes", size);
-    if (pPropValue)
-        memcpy(pPropValue, wants_names ? (const void *)&names[1] : &references, size);
-    if (pPropSizeRet)
-        *pPropSizeRet = size;
-    return UR_RESULT_SUCCESS;
+    us_query query = {propSize, pPropValue, pPropSizeRet};
+    return propName == UR_LOADER_CONFIG_INFO_AVAILABLE_LAYERS
+               ? us_answer_text(query, &names[1])
+               : us_answer_u32(query, us_object_references(&hLoaderConfig->object));
 }
 
 ur_result_t us_urLoaderConfigEnableLayer(ur_loader_config_handle_t hLoaderConfig,

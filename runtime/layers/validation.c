@@ -27,12 +27,19 @@ ur_result_t us_validate_parameters(const us_call *call)
             return us_refuse(UR_RESULT_ERROR_INVALID_SIZE, call->info->name, "patternSize",
                              "is not a power of two");
     }
+    if (call->id == US_CALL_urSamplerCreate) {
+        const ur_sampler_desc_t *sampler = *((ur_sampler_create_params_t *)call->params)->ppDesc;
+        const char *function = call->info->name;
+        US_CHECK_UP_TO(sampler->addressingMode, UR_SAMPLER_ADDRESSING_MODE_MIRRORED_REPEAT)
+        US_CHECK_UP_TO(sampler->filterMode, UR_SAMPLER_FILTER_MODE_LINEAR)
+    }
     return validate_lists(call);
 }
 
-/* Memory that is not USM has no bounds that we know. */
+/* The specification counts the whole pitch of the last row. Memory that is not USM has no bounds
+ * that we know. */
 static ur_result_t validate_range(const us_call *call, const char *name, const void *start,
-                                  size_t pitch, size_t rows, size_t width)
+                                  size_t pitch, size_t rows)
 {
     ur_context_handle_t context = NULL;
     const char *base = NULL;
@@ -43,20 +50,19 @@ static ur_result_t validate_range(const us_call *call, const char *name, const v
                                 (void *)&base, NULL) != UR_RESULT_SUCCESS ||
         us_urUSMGetMemAllocInfo(context, start, UR_USM_ALLOC_INFO_SIZE, sizeof size, &size, NULL) !=
             UR_RESULT_SUCCESS ||
-        !base || !rows)
+        !base)
         return UR_RESULT_SUCCESS;
 
-    if (__builtin_mul_overflow(pitch, rows - 1, &extent) ||
-        __builtin_add_overflow(extent, width, &extent) ||
+    if (__builtin_mul_overflow(pitch, rows, &extent) ||
         extent > size - (size_t)((const char *)start - base))
         return us_refuse(UR_RESULT_ERROR_INVALID_SIZE, call->info->name, name,
                          "starts a range that leaves its allocation");
     return UR_RESULT_SUCCESS;
 }
 
-#define RANGE(pointer) validate_range(call, #pointer, *p->p##pointer, 0, 1, *p->psize)
+#define RANGE(pointer) validate_range(call, #pointer, *p->p##pointer, *p->psize, 1)
 #define ROWS(pointer, pitch) \
-    validate_range(call, #pointer, *p->p##pointer, *p->p##pitch, *p->pheight, *p->pwidth)
+    validate_range(call, #pointer, *p->p##pointer, *p->p##pitch, *p->pheight)
 
 /* The core always checks the bounds of buffers. */
 ur_result_t us_validate_bounds(const us_call *call)

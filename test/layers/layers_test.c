@@ -183,8 +183,8 @@ TEST(validation_adds_the_strict_rules)
     FAILS(INVALID_SIZE, urEnqueueUSMMemcpy(queue, true, host, memory + 1, 64, 0, NULL, NULL));
     OK(urEnqueueUSMMemcpy(queue, true, memory + 1, host, 63, 0, NULL, NULL));
     FAILS(INVALID_SIZE,
-          urEnqueueUSMMemcpy2D(queue, true, memory, 30, host, 5, 5, 3, 0, NULL, NULL));
-    OK(urEnqueueUSMMemcpy2D(queue, true, memory, 30, host, 4, 4, 3, 0, NULL, NULL));
+          urEnqueueUSMMemcpy2D(queue, true, memory, 22, host, 4, 4, 3, 0, NULL, NULL));
+    OK(urEnqueueUSMMemcpy2D(queue, true, memory, 21, host, 4, 4, 3, 0, NULL, NULL));
     OK(urUSMFree(context, memory));
     stop();
 }
