@@ -57,7 +57,7 @@ static us_private_array *shadow_array(us_checker *checker, LLVMValueRef variable
     us_private_array *array = US_NEW(&ir->arena, us_private_array, 1);
     us_map seen = {0};
     uint64_t sizes = 0;
-    if (!find_sizes(checker, variable, variable, &seen, &sizes))
+    if (!find_sizes(checker, variable, variable, &seen, &sizes) || !sizes)
         return array;
     array->element = sizes & -sizes;
     array->count = us_fixed_size(ir, variable) / array->element;

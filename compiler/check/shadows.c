@@ -64,6 +64,12 @@ static LLVMValueRef move(const flow *f, LLVMValueRef shadow, uint32_t bytes, int
                           us_i32(f->ir, distance < 0 ? -distance : distance), "");
 }
 
+static LLVMValueRef as_computed(const flow *f, LLVMValueRef shadow)
+{
+    LLVMValueRef distance = us_i32(f->ir, US_SHADOW_COMPUTED);
+    return either(f, shadow, LLVMBuildShl(f->ir->builder, shadow, distance, ""));
+}
+
 /* The shadow of a result in which each byte depends on all of `shadow`. */
 static LLVMValueRef spread(const flow *f, LLVMValueRef shadow, LLVMValueRef result)
 {
@@ -97,9 +103,9 @@ static LLVMValueRef of_shift(const flow *f, LLVMValueRef in)
     /* A byte that is made of two is judged by the one that gives it its low bits. */
     uint32_t all = bytes_of(f->ir, LLVMTypeOf(in));
     int distance = (int)(bits / 8);
-    if (us_opcode(in) == LLVMShl)
-        return move(f, shadow, all >> distance, distance);
-    return move(f, shadow, all << distance, -distance);
+    shadow = us_opcode(in) == LLVMShl ? move(f, shadow, all >> distance, distance)
+                                      : move(f, shadow, all << distance, -distance);
+    return bits % 8 ? as_computed(f, shadow) : shadow;
 }
 
 /* Whether the result goes back to memory with only other bits changed, as in a bit-field's update.
@@ -119,14 +125,18 @@ static bool updates_field(LLVMValueRef in)
 
 static LLVMValueRef of_masking(const flow *f, LLVMValueRef in)
 {
-    bool is_and = us_opcode(in) == LLVMAnd, partial_defines = updates_field(in);
+    bool is_and = us_opcode(in) == LLVMAnd;
     uint64_t passed = is_and ? us_constant_operand(in, 1) : ~us_constant_operand(in, 1);
-    uint32_t bytes = 0;
+    uint32_t whole = 0, partial = 0;
     for (unsigned i = 0; i < sizeof passed; i++) {
         uint8_t byte = passed >> 8 * i;
-        bytes |= (partial_defines ? byte == UINT8_MAX : byte != 0) << i;
+        whole |= (byte == UINT8_MAX) << i;
+        partial |= (byte && byte != UINT8_MAX) << i;
     }
-    return keep(f, operand_shadow(f, in, 0), bytes);
+    LLVMValueRef shadow = operand_shadow(f, in, 0);
+    if (!partial || updates_field(in))
+        return keep(f, shadow, whole);
+    return either(f, keep(f, shadow, whole), as_computed(f, keep(f, shadow, partial)));
 }
 
 /* A defined operand that decides the result makes the other one irrelevant. */

@@ -2,6 +2,7 @@
 #include "compiler/check/checker.h"
 #include "compiler/ir/cfg.h"
 
+#include <llvm/Config/llvm-config.h>
 #include <string.h>
 
 static unsigned ordering_flags(LLVMAtomicOrdering ordering)
@@ -15,14 +16,26 @@ static unsigned ordering_flags(LLVMAtomicOrdering ordering)
     }
 }
 
+/* Before LLVM 20 the C API has no scopes, and readers give all atomics the widest. */
+static bool has_group_scope(const us_ir *ir, LLVMValueRef in)
+{
+#if LLVM_VERSION_MAJOR >= 20
+    return LLVMGetAtomicSyncScopeID(in) ==
+           LLVMGetSyncScopeID(ir->context, "workgroup", strlen("workgroup"));
+#else
+    (void)ir;
+    (void)in;
+    return false;
+#endif
+}
+
 static unsigned atomic_flags(us_ir *ir, LLVMValueRef in)
 {
     unsigned flags = us_opcode(in) == LLVMAtomicCmpXchg
                          ? ordering_flags(LLVMGetCmpXchgSuccessOrdering(in)) |
                                ordering_flags(LLVMGetCmpXchgFailureOrdering(in))
                          : ordering_flags(LLVMGetOrdering(in));
-    if (LLVMGetAtomicSyncScopeID(in) ==
-        LLVMGetSyncScopeID(ir->context, "workgroup", strlen("workgroup")))
+    if (has_group_scope(ir, in))
         flags |= US_SITE_NARROW;
     if (us_get_metadata(ir, in, "us.system"))
         flags |= US_SITE_SYSTEM;

@@ -84,6 +84,20 @@ static bool stores_shadows(const us_check_context *context, const us_check_call 
     return any;
 }
 
+/* Addresses that the compiler could not prove consecutive often are. */
+static unsigned consecutive_lanes(const visit *v, uint64_t address, uint64_t item, unsigned first,
+                                  unsigned limit)
+{
+    uint64_t start = us_lane_address(v->context, v->call, address, first);
+    uint64_t start_item = us_lane_item(v->context, v->call, item, first), count = 1;
+    while (count < limit &&
+           us_lane_address(v->context, v->call, address, first + count) ==
+               start + count * v->site->size &&
+           us_lane_item(v->context, v->call, item, first + count) == start_item + count)
+        count++;
+    return count;
+}
+
 uint32_t us_host_check_access(us_check_context *context, const us_check_call *call,
                               uint64_t address, uint64_t item, uint64_t lanes)
 {
@@ -93,7 +107,8 @@ uint32_t us_host_check_access(us_check_context *context, const us_check_call *ca
     const us_check_site *site = &seat->sites[call->site];
     visit v = {seat, context, call, site, .stores_shadows = stores_shadows(context, call, lanes)};
     bool affine = !(call->flags & (US_CALL_ADDRESSES | US_CALL_ITEMS));
-    bool contiguous = affine && call->stride == site->size && us_is_power_of_two(site->size);
+    bool may_join = us_is_power_of_two(site->size) &&
+                    (call->flags & US_CALL_ADDRESSES || call->stride == site->size);
     /* Where all lanes read one place, the two that are furthest apart stand for the others. */
     bool shared = affine && !call->stride && site->kind != US_SITE_WRITE;
     uint64_t rest = lanes;
@@ -104,7 +119,9 @@ uint32_t us_host_check_access(us_check_context *context, const us_check_call *ca
     us_trace *trace = window->trace;
     uint64_t offset = 0;
     while (rest) {
-        unsigned first = us_first_bit(rest), count = contiguous ? us_low_ones(rest >> first) : 1;
+        unsigned first = us_first_bit(rest), count = may_join ? us_low_ones(rest >> first) : 1;
+        if (!affine && count > 1)
+            count = consecutive_lanes(&v, address, item, first, count);
         rest &= ~us_bit_run(first, count);
         uint64_t at = us_lane_address(context, call, address, first);
         if (!trace || at - trace->base >= trace->size)

@@ -12,7 +12,7 @@ void *us_checks_resolve(const char *name);
 /* Stands in for us_cpu_run, and reports what it finds. The launch's kernel was created with
  * `checks`, which is not 0. Of `schedule`, which may be NULL, all but `before` and `after` is
  * used. With US_CHECKS_FOOTPRINT, appends the launch's touches to `footprint`. */
-ur_result_t us_checks_run(const us_cpu_launch *launch, uint32_t checks, const us_actor *actor,
+ur_result_t us_checks_run(const us_cpu_launch *cpu, uint32_t checks, const us_actor *actor,
                           const us_cpu_hooks *schedule, us_footprint *footprint, us_log *log);
 
 /* With US_CHECK(UNINITIALIZED_READ), call these before the bytes of a copy or a fill move. Ranges
