@@ -16,6 +16,7 @@ enum {
     LARGE_NANOSECONDS = 500000, /* a launch that was measured to take this long is large */
     LOOP_DOUBT = 8,             /* how far a loop may well exceed its estimate */
     COST_PER_NANOSECOND = 2,
+    MAX_BYTES_PER_INSTRUCTION = 2,
     HOT_NANOSECONDS = 10000000, /* doubles each time that it is reached */
     MAX_COOLINGS = 12,
     MAX_CACHE_PROBES = 6,
@@ -312,7 +313,7 @@ static void probe_cache(us_variants *set, const us_specialization *actual)
 }
 
 typedef struct {
-    uint64_t nanoseconds;
+    uint64_t cost, nanoseconds;
     bool brief, large;
 } launch_size;
 
@@ -324,7 +325,8 @@ static launch_size size_up(const us_variants *set, const us_range *range)
     uint64_t measured = set->policy.repeatable ? UINT64_MAX : us_variants_predict(set, items);
     bool is_measured = measured != UINT64_MAX;
 
-    launch_size size = {.nanoseconds = is_measured ? measured : cost / COST_PER_NANOSECOND};
+    launch_size size = {.cost = cost,
+                        .nanoseconds = is_measured ? measured : cost / COST_PER_NANOSECOND};
     if (kernel->unbounded)
         cost = us_saturating_product(cost, LOOP_DOUBT);
     size.large = cost >= set->policy.large_launch || (is_measured && measured >= LARGE_NANOSECONDS);
@@ -355,7 +357,10 @@ ur_result_t us_variants_choose(us_variants *set, const us_launch_view *launch, u
 
     const us_built *kernel = &set->variants[0]->built;
     us_specialization actual;
-    us_facts_of_launch(launch, &set->policy.allocations, kernel->useful_words, &actual);
+    us_allocation_view allocations = set->policy.allocations;
+    if (size.cost < allocations.huge_bytes / MAX_BYTES_PER_INSTRUCTION)
+        allocations.huge_bytes = 0; /* what it can touch of them fits the cache */
+    us_facts_of_launch(launch, &allocations, kernel->useful_words, &actual);
     if (kernel->flat)
         memset(actual.local_size, 0, sizeof actual.local_size);
     best = best_match(set, range_facts, &actual);

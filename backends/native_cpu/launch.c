@@ -6,7 +6,6 @@
 #include "backends/native_cpu/merged_adds.h"
 #include "backends/native_cpu/pool.h"
 #include "backends/native_cpu/workspace.h"
-#include "support/clock.h"
 #include "support/float_modes.h"
 #include "support/numbers.h"
 
@@ -15,8 +14,6 @@
 
 enum {
     BRIEF_COST = 100000, /* instructions of all work-items, before vectorizing */
-    CHUNK_COST = 20000,  /* the least that is worth handing to a thread */
-    SHORT_NANOSECONDS = 10000,
     SCRATCH_ITEMS_ALIGN = 64,
 };
 
@@ -191,26 +188,21 @@ static void run_on_pool(run_state *run, uint64_t items)
     const us_cpu_launch *launch = run->launch;
     us_variants *variants = us_cpu_kernel_variants(launch->kernel);
     cut_tiles(run);
-    uint64_t tile_cost =
-        us_saturating_product(launch->code->traits->bounded_cost, items / run->tile_count);
+    uint64_t predicted = us_variants_predict(variants, items);
     const us_loop loop = {
         .body = run_tiles,
         .context = run,
         .count = run->tile_count,
-        .grain = tile_cost ? CHUNK_COST / tile_cost : 1,
+        .expected_nanoseconds = predicted == UINT64_MAX ? 0 : predicted + 1,
         .max_seats = run->hooks->max_threads,
-        .probably_short = us_variants_predict(variants, items) < SHORT_NANOSECONDS,
         .tag = launch->tag,
     };
-
-    uint64_t start = us_nanoseconds();
     if (!launch->cooperative) {
-        us_pool_run(&loop);
+        us_variants_record(variants, items, us_pool_run(&loop));
     } else if (!us_pool_run_together(&loop)) {
         run->exhausted = true;
         us_outcome_fail(&run->outcome, "there are not enough threads to run all groups at once");
     }
-    us_variants_record(variants, items, us_nanoseconds() - start);
 }
 
 static ur_result_t conclude(run_state *run, us_log *log)

@@ -12,8 +12,9 @@
 enum {
     CHUNK_DIVISOR = 8,    /* a chunk is this part of what is left of a share */
     FINEST_DIVISOR = 128, /* but no less than this part of the whole share */
-    SAMPLE_DIVISOR = 16,  /* the part of a probably short loop that is timed */
-    SHORT_NANOSECONDS = 16000,
+    CHUNK_NANOSECONDS = 2000,
+    SEAT_NANOSECONDS = 6000, /* the least work that is worth another thread */
+    SAMPLE_DIVISOR = 16,     /* the part of a loop that is timed to confirm that it is short */
 };
 
 typedef struct {
@@ -26,11 +27,19 @@ typedef struct {
     const us_loop *loop;
     uint64_t grain;
     share *shares;
+    uint64_t nanoseconds; /* for the whole loop, at the pace of seat 0 */
 } shared_loop;
 
-static void run_share(const shared_loop *shared, share *from, unsigned seat)
+static uint64_t extrapolate(uint64_t nanoseconds, uint64_t done, uint64_t count)
 {
-    uint64_t begin = atomic_load_explicit(&from->next, memory_order_relaxed);
+    double all = (double)nanoseconds / (double)done * (double)count;
+    return all < (double)INT64_MAX ? (uint64_t)all : INT64_MAX;
+}
+
+/* Returns how many iterations it ran. */
+static uint64_t run_share(const shared_loop *shared, share *from, unsigned seat)
+{
+    uint64_t done = 0, begin = atomic_load_explicit(&from->next, memory_order_relaxed);
     while (begin < from->end) {
         uint64_t left = from->end - begin;
         uint64_t end = begin + us_min(left, us_max(left / CHUNK_DIVISOR, shared->grain));
@@ -38,18 +47,23 @@ static void run_share(const shared_loop *shared, share *from, unsigned seat)
                                                    memory_order_relaxed))
             continue;
         shared->loop->body(shared->loop->context, seat, begin, end);
+        done += end - begin;
         begin = end;
     }
+    return done;
 }
 
 static void run_shares(us_job *job, unsigned seat)
 {
-    const shared_loop *shared = (shared_loop *)job;
+    shared_loop *shared = (shared_loop *)job;
+    uint64_t done = 0, start = seat ? 0 : us_nanoseconds();
     for (unsigned i = 0; i < job->seats; i++)
-        run_share(shared, &shared->shares[(seat + i) % job->seats], seat);
+        done += run_share(shared, &shared->shares[(seat + i) % job->seats], seat);
+    if (!seat && done)
+        shared->nanoseconds = extrapolate(us_nanoseconds() - start, done, shared->loop->count);
 }
 
-static void run_shared(const us_loop *loop, uint64_t first, unsigned seats)
+static uint64_t run_shared(const us_loop *loop, uint64_t first, unsigned seats, uint64_t expected)
 {
     share shares[US_POOL_MAX_SEATS];
     uint64_t count = loop->count - first, each = count / seats, extra = count % seats;
@@ -58,33 +72,40 @@ static void run_shared(const us_loop *loop, uint64_t first, unsigned seats)
         first += each + (i < extra);
         shares[i].end = first;
     }
+    uint64_t chunks = expected ? expected / seats / CHUNK_NANOSECONDS + 1 : FINEST_DIVISOR;
     shared_loop shared = {
         .job = {.work = run_shares, .seats = seats, .tag = loop->tag},
         .loop = loop,
-        .grain = us_max(us_max(loop->grain, 1), each / FINEST_DIVISOR),
+        .grain = each / us_min(chunks, FINEST_DIVISOR) + 1,
         .shares = shares,
+        .nanoseconds = expected,
     };
     us_job_run(&shared.job);
+    return shared.nanoseconds;
 }
 
-void us_pool_run(const us_loop *loop)
+static uint64_t run_alone(const us_loop *loop, uint64_t begin, uint64_t end)
 {
-    uint64_t grain = us_max(loop->grain, 1), first = 0;
-    uint64_t seats = loop->count < 2 * grain ? 1 : us_min(us_pool_seats(), loop->count / grain);
-    if (loop->max_seats)
-        seats = us_min(seats, loop->max_seats);
+    uint64_t start = us_nanoseconds();
+    loop->body(loop->context, 0, begin, end);
+    return extrapolate(us_nanoseconds() - start, end - begin, loop->count);
+}
 
-    if (seats > 1 && loop->probably_short) {
+uint64_t us_pool_run(const us_loop *loop)
+{
+    uint64_t seats = us_min(us_pool_seats(), loop->max_seats ? loop->max_seats : UINT64_MAX);
+    uint64_t expected = loop->expected_nanoseconds, first = 0;
+    if (!loop->count)
+        return 0;
+    if (seats > 1 && loop->count > 1 && expected && expected < 2 * SEAT_NANOSECONDS) {
         first = us_divide_up(loop->count, SAMPLE_DIVISOR);
-        uint64_t start = us_nanoseconds();
-        loop->body(loop->context, 0, 0, first);
-        if ((us_nanoseconds() - start) * ((loop->count - first) / first) < SHORT_NANOSECONDS)
-            seats = 1;
+        expected = run_alone(loop, 0, first) + 1;
     }
-    if (seats > 1)
-        run_shared(loop, first, seats);
-    else if (first < loop->count)
-        loop->body(loop->context, 0, first, loop->count);
+    seats = us_min(seats, loop->count - first);
+    if (expected)
+        seats = us_min(seats, expected / SEAT_NANOSECONDS);
+    return seats > 1 ? run_shared(loop, first, seats, expected)
+                     : run_alone(loop, first, loop->count);
 }
 
 static void run_own_iteration(us_job *job, unsigned seat)

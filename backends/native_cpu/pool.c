@@ -1,6 +1,7 @@
 /* One set of threads serves both tasks and jobs, so that the thread which was woken for a stream
  * goes on to help with its kernel. A task always gets a thread, since the others may be in kernels
  * that wait for it. A job gets helpers only while cores are free. */
+#include "backends/native_cpu/brief_lock.h"
 #include "backends/native_cpu/job.h"
 #include "backends/native_cpu/machine.h"
 #include "support/clock.h"
@@ -20,6 +21,8 @@ enum {
     YIELD_AFTER_NANOSECONDS = 2000,
 };
 
+typedef enum { IDLED, HELPED, RAN_TASK } activity;
+
 typedef struct sleeper {
     pthread_cond_t alarm;
     bool woken;
@@ -35,14 +38,13 @@ typedef struct {
     uint64_t posts;
     us_job *_Atomic jobs; /* those with free seats */
     sleeper *sleepers;    /* the most recent first, as its cache is the warmest */
-    unsigned looking;     /* workers that are awake or waking, and have nothing to run */
+    atomic_uint looking;  /* workers that are awake or waking, and have nothing to run */
     atomic_uint awake;    /* workers that are not asleep, and threads that have entered */
     alignas(64) atomic_uint_least64_t jobs_opened;
     alignas(64) atomic_uint_least64_t news;
 } pool_state;
 
-#define EMPTY_POOL \
-    {.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP, .helper_left = PTHREAD_COND_INITIALIZER}
+#define EMPTY_POOL {.lock = PTHREAD_MUTEX_INITIALIZER, .helper_left = PTHREAD_COND_INITIALIZER}
 
 static pool_state pool = EMPTY_POOL;
 static _Thread_local unsigned times_counted; /* above 0 while this thread is in pool.awake */
@@ -50,7 +52,7 @@ static _Thread_local unsigned last_seat;
 
 static void lock(void)
 {
-    pthread_mutex_lock(&pool.lock);
+    us_lock_briefly(&pool.lock);
 }
 
 static void unlock(void)
@@ -91,6 +93,7 @@ static bool spin(uint64_t since, uint64_t limit)
         return false;
     if (spent >= YIELD_AFTER_NANOSECONDS)
         sched_yield();
+    us_relax();
     return true;
 }
 
@@ -196,24 +199,36 @@ static us_job *most_urgent_job(void)
 }
 
 /* Runs a job, or a task that was posted by `ripe`. Called and returns with the lock held. */
-static bool run_something(uint64_t ripe)
+static activity run_something(uint64_t ripe)
 {
     us_job *job = most_urgent_job();
     us_task *task = pool.first_task;
-    if (!job && !(task && task->serial <= ripe))
-        return false;
-
-    pool.looking--;
     if (job) {
+        pool.looking--;
         help(job);
-    } else {
-        unlink_task(task);
-        unlock();
-        task->run(task);
-        lock();
+        pool.looking++;
+        return HELPED;
     }
+    if (!task || task->serial > ripe)
+        return IDLED;
+    pool.looking--;
+    unlink_task(task);
+    unlock();
+    task->run(task);
+    lock();
+    return RAN_TASK;
+}
+
+void us_pool_end_task(void)
+{
     pool.looking++;
-    return true;
+}
+
+/* Jobs come in runs that want every core. Tasks come from a host thread that needs a core itself,
+ * and one looker is enough for them. */
+static bool has_core_to_spin_on(activity last)
+{
+    return pool.seats > 1 && pool.awake <= pool.seats && (last == HELPED || pool.looking == 1);
 }
 
 static void sleep_until_woken(void)
@@ -230,15 +245,19 @@ static void sleep_until_woken(void)
 static void *work(void *unused)
 {
     times_counted = 1;
+    activity last = IDLED;
     lock();
     for (uint64_t seen = pool.posts, busy_at = us_nanoseconds();;) {
-        if (run_something(seen) || pool.posts != seen)
+        activity now = run_something(seen);
+        if (now != IDLED)
+            last = now;
+        if (now != IDLED || pool.posts != seen)
             busy_at = us_nanoseconds();
         seen = pool.posts;
         if (!pool.first_task && pool.jobs)
             continue;
 
-        bool may_spin = pool.awake <= pool.seats && us_nanoseconds() - busy_at < SPIN_NANOSECONDS;
+        bool may_spin = has_core_to_spin_on(last) && us_nanoseconds() - busy_at < SPIN_NANOSECONDS;
         if (may_spin || pool.first_task || pool.jobs) {
             uint64_t opened = pool.jobs_opened;
             unlock();
@@ -246,6 +265,7 @@ static void *work(void *unused)
             lock();
         } else {
             sleep_until_woken();
+            last = IDLED;
             seen = pool.posts;
             busy_at = us_nanoseconds();
         }

@@ -19,15 +19,17 @@ typedef struct {
     us_loop_body *body;
     void *context;
     uint64_t count;
-    uint64_t grain;      /* the fewest iterations worth handing out; 0 counts as 1 */
-    unsigned max_seats;  /* 0 for all; 1 runs the iterations in order on the caller */
-    bool probably_short; /* wake no helper until the loop has proved to be long */
-    uint64_t tag;        /* for us_pool_assist; 0 for none */
+    /* A guess at the time on one thread, or 0. A loop that is expected to be short, and starts out
+     * so, wakes no helper. */
+    uint64_t expected_nanoseconds;
+    unsigned max_seats; /* 0 for all; 1 runs the iterations in order on the caller */
+    uint64_t tag;       /* for us_pool_assist; 0 for none */
 } us_loop;
 
-/* Returns when every iteration has run. The caller takes part, and needs no helper to finish.
- * A core gets the same iterations each time, as far as the balance allows. */
-void us_pool_run(const us_loop *loop);
+/* Runs every iteration, and returns about how many nanoseconds one thread would have taken. The
+ * caller takes part, and needs no helper to finish. A core gets the same iterations each time, as
+ * far as the balance allows. */
+uint64_t us_pool_run(const us_loop *loop);
 /* Runs each iteration on a thread and seat of its own, all at the same time. Runs nothing and
  * returns false if the count exceeds US_POOL_MAX_SEATS or the threads cannot be had. */
 bool us_pool_run_together(const us_loop *loop);
@@ -43,6 +45,9 @@ typedef struct us_task {
  * thread can be created, it starts when one becomes free. */
 void us_pool_post(us_task *task);
 bool us_pool_withdraw(us_task *task); /* false if it is not posted, or has started */
+/* A task calls this once, just before it returns: its thread counts as free from then on, so the
+ * next post wakes no other. */
+void us_pool_end_task(void);
 
 /* A thread that waits for work can lend its core to that work. Between these two calls it counts
  * as one of the pool's, so no sleeper is woken in its place. */

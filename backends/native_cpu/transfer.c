@@ -16,7 +16,8 @@ enum {
     LINE = 64,
     BRIEF_BYTES = 128 << 10,
     ROW_COST = 128, /* as much as copying this many bytes */
-    BLOCK = 64 << 10,
+    BLOCK = 16 << 10,
+    BYTES_PER_NANOSECOND = 32,
     STAMP_BYTES = 4096,
 };
 
@@ -111,7 +112,8 @@ static void run(transfer *self, uint64_t tag)
     us_pool_run(&(us_loop){.body = run_blocks,
                            .context = self,
                            .count = us_divide_up(self->total, BLOCK),
-                           .tag = tag});
+                           .tag = tag,
+                           .expected_nanoseconds = self->total / BYTES_PER_NANOSECOND});
 }
 
 static bool sweeps_cache(size_t touched_bytes, size_t width)

@@ -32,9 +32,8 @@ static void *run_random_loops(void *seed)
         tally t = {0};
         us_loop loop = {.body = visit, .context = &t};
         loop.count = next_random(seed, round % 2 ? 12 : MAX_COUNT);
-        loop.grain = next_random(seed, 4);
         loop.max_seats = next_random(seed, SEATS + 1);
-        loop.probably_short = next_random(seed, 2);
+        loop.expected_nanoseconds = next_random(seed, 4) * 10000;
         us_pool_run(&loop);
         for (uint64_t i = 0; i < MAX_COUNT; i++)
             if (t.visits[i] != (i < loop.count) || t.clashes)

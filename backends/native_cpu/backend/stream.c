@@ -5,6 +5,7 @@
 
 #include "backends/native_cpu/backend/action.h"
 #include "backends/native_cpu/backend/core.h"
+#include "backends/native_cpu/brief_lock.h"
 #include "backends/native_cpu/pool.h"
 #include "support/clock.h"
 #include "support/numbers.h"
@@ -50,7 +51,7 @@ struct us_stream {
     us_stream *next_busy, *previous_busy;
 };
 
-static pthread_mutex_t streams_lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+static pthread_mutex_t streams_lock = PTHREAD_MUTEX_INITIALIZER;
 static uint64_t last_number;
 static us_stream *busy_streams; /* those with commands */
 
@@ -59,7 +60,7 @@ static us_marker ran_at_once = {.status = UR_EVENT_STATUS_COMPLETE};
 
 static void lock(void)
 {
-    pthread_mutex_lock(&streams_lock);
+    us_lock_briefly(&streams_lock);
 }
 
 static void unlock(void)
@@ -224,6 +225,7 @@ static void drive(us_task *task)
     lock();
     for (us_stream *stream = (us_stream *)task; stream;)
         stream = step(stream);
+    us_pool_end_task();
     unlock();
 }
 
