@@ -109,9 +109,9 @@ void us_guard_update(us_history *history)
 
     us_extent guarded = {0};
     const us_record *record = NULL;
-    TAILQ_FOREACH(record, &history->records, in_history)
-    if (level_for(record) != OPEN)
-        want(&record->touch, level_for(record), wanted, &guarded);
+    TAILQ_FOREACH (record, &history->records, in_history)
+        if (level_for(record) != OPEN)
+            want(&record->touch, level_for(record), wanted, &guarded);
     us_extent affected = guard->guarded;
     widen(&affected, guarded);
     guard->guarded = guarded;

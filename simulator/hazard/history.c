@@ -85,8 +85,8 @@ void us_history_mark_seen(us_command *command)
     command->seen_after = us_sim.submitted;
     TAILQ_INSERT_TAIL(&seen, command, in_seen);
     us_record *record = NULL;
-    LIST_FOREACH(record, &command->records, in_command)
-    mark_changed(us_history_of(record->touch.allocation, false));
+    LIST_FOREACH (record, &command->records, in_command)
+        mark_changed(us_history_of(record->touch.allocation, false));
 }
 
 void us_history_retire(uint64_t oldest_unfinished)

@@ -147,8 +147,7 @@ static us_trap_verdict touched_guarded(us_allocation *allocation, const us_trap 
     const us_record *signal = NULL;
     const us_record *record = NULL;
     bool early = false;
-    TAILQ_FOREACH(record, &allocation->history->records, in_history)
-    {
+    TAILQ_FOREACH (record, &allocation->history->records, in_history) {
         if (record->command->moment.seen_at || !us_touch_holds(&record->touch, offset))
             continue;
         if (record->expected)

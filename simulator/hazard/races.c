@@ -65,11 +65,11 @@ void us_races_follow_signals(us_command *command)
             continue;
         us_record *record = NULL;
         us_extent bytes;
-        TAILQ_FOREACH(record, &history->records, in_history)
-        if (is_signal(&record->touch) &&
-            (us_access_writes(touch->mode) || us_access_writes(record->touch.mode)) &&
-            us_byte_set_overlap(&touch->bytes, &record->touch.bytes, &bytes))
-            us_clock_follow(&command->moment.before, &record->command->moment);
+        TAILQ_FOREACH (record, &history->records, in_history)
+            if (is_signal(&record->touch) &&
+                (us_access_writes(touch->mode) || us_access_writes(record->touch.mode)) &&
+                us_byte_set_overlap(&touch->bytes, &record->touch.bytes, &bytes))
+                us_clock_follow(&command->moment.before, &record->command->moment);
     }
 }
 
@@ -172,9 +172,9 @@ void us_races_host_free(us_allocation *allocation, us_origin *origin)
         return;
     history->freed_by_host = true;
     const us_record *record = NULL;
-    TAILQ_FOREACH(record, &history->records, in_history)
-    if (!record->expected && !record->command->moment.seen_at)
-        report_early_free(&record->touch, record->command, origin);
+    TAILQ_FOREACH (record, &history->records, in_history)
+        if (!record->expected && !record->command->moment.seen_at)
+            report_early_free(&record->touch, record->command, origin);
 }
 
 void us_races_command_ended(us_command *command)

@@ -17,10 +17,10 @@ static bool started;
 static const us_command *blocker_of(const us_command *command)
 {
     const us_command *other = NULL;
-    TAILQ_FOREACH(other, us_scheduler_unfinished(), in_unfinished)
-    for (const us_edge *edge = other->successors; edge; edge = edge->next)
-        if (edge->to == command)
-            return other;
+    TAILQ_FOREACH (other, us_scheduler_unfinished(), in_unfinished)
+        for (const us_edge *edge = other->successors; edge; edge = edge->next)
+            if (edge->to == command)
+                return other;
     return NULL;
 }
 
@@ -38,8 +38,7 @@ static void describe_queues(us_log *log)
     const us_stream *shown[QUEUES_SHOWN];
     size_t count = 0;
     const us_command *command = NULL;
-    TAILQ_FOREACH(command, us_scheduler_unfinished(), in_unfinished)
-    {
+    TAILQ_FOREACH (command, us_scheduler_unfinished(), in_unfinished) {
         bool known = !command->stream || count == QUEUES_SHOWN;
         for (size_t i = 0; i < count; i++)
             known |= shown[i] == command->stream;
@@ -57,9 +56,9 @@ static void describe_queues(us_log *log)
 static bool anything_runs(void)
 {
     const us_command *command = NULL;
-    TAILQ_FOREACH(command, us_scheduler_unfinished(), in_unfinished)
-    if (command->state == US_RUNNING)
-        return true;
+    TAILQ_FOREACH (command, us_scheduler_unfinished(), in_unfinished)
+        if (command->state == US_RUNNING)
+            return true;
     return false;
 }
 

@@ -315,8 +315,7 @@ void us_scheduler_after_fork(void)
     scheduler.current = NULL;
     TAILQ_INIT(&scheduler.ready);
     us_command *command = NULL;
-    TAILQ_FOREACH(command, &scheduler.unfinished, in_unfinished)
-    {
+    TAILQ_FOREACH (command, &scheduler.unfinished, in_unfinished) {
         us_log cause = {0};
         us_log_add(&cause, "the command was submitted before a fork, and runs in the parent only");
         us_command_fail(command, UR_RESULT_ERROR_INVALID_OPERATION, &cause);

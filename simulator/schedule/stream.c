@@ -93,8 +93,7 @@ static void follow_stream(us_stream *stream, us_command *command)
 {
     command->after_all = true;
     us_command *earlier = NULL;
-    TAILQ_FOREACH_REVERSE(earlier, &stream->unfinished, us_command_list, in_stream)
-    {
+    TAILQ_FOREACH_REVERSE (earlier, &stream->unfinished, us_command_list, in_stream) {
         us_scheduler_add_edge(earlier, command, true);
         if (!stream->request.unordered)
             return;

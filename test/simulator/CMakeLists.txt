@@ -9,8 +9,9 @@ foreach(name byte_set config host order report schedule)
 endforeach()
 target_link_options(sim_order PRIVATE -Wl,--wrap=us_report)
 
-us_add_backend_tests(timeline DEVICES 4 OPTIONS --timeline ${CMAKE_CURRENT_BINARY_DIR}/trace.json
-  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_timeline.py $<TARGET_FILE:stencil>)
+us_add_backend_tests(timeline SYCL DEVICES 4 OPTIONS --timeline ${CMAKE_CURRENT_BINARY_DIR}/trace.json
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_timeline.py ${CMAKE_CURRENT_BINARY_DIR}/hazards
+          halo-exchange fixed)
 foreach(backend cpu sim cuda level_zero)
   if(TEST timeline.${backend})
     set_tests_properties(timeline.${backend} PROPERTIES RESOURCE_LOCK trace.json)
