@@ -11,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { INLINE_DEPTH = 64 };
+enum { INLINE_DEPTH = 64, NEARBY_BYTES = 24 };
 
 static bool is_runtime_module(const char *path)
 {
@@ -127,25 +127,46 @@ static Dwfl *current_modules(void)
     return dwfl_report_end(modules, NULL, NULL) == 0 ? modules : NULL;
 }
 
+static size_t user_frames(Dwfl *modules, Dwarf_Addr address, us_frame *frames, size_t capacity)
+{
+    Dwarf_Addr start = 0;
+    Dwfl_Module *module = dwfl_addrmodule(modules, address);
+    const char *path = dwfl_module_info(module, NULL, &start, NULL, NULL, NULL, NULL, NULL);
+    if (!path || is_runtime_module(path))
+        return 0;
+    us_place places[INLINE_DEPTH + 1];
+    size_t depth = find_places(module, address, places);
+    size_t count = 0;
+    for (size_t i = 0; i < depth && count < capacity; i++) {
+        const char *function = places[i].function ? places[i].function : us_intern_text(path);
+        if (!us_place_is_library(&places[i]) && function && strcmp(function, "_start") != 0)
+            frames[count++] =
+                (us_frame){{places[i].file, function, places[i].line}, address - start};
+    }
+    return count;
+}
+
+static bool lacks_line(const us_frame *frames, size_t count)
+{
+    return !count || (frames[0].place.file && !frames[0].place.line);
+}
+
 size_t us_symbolize(const us_origin *origin, us_frame *frames, size_t capacity)
 {
-    Dwfl *modules = origin ? current_modules() : NULL;
+    Dwfl *modules = origin && origin->depth ? current_modules() : NULL;
+    if (!modules)
+        return 0;
     size_t count = 0;
-    for (size_t i = 0; modules && i < origin->depth && count < capacity; i++) {
-        Dwarf_Addr address = (uintptr_t)origin->frames[i] - 1;
-        Dwarf_Addr start = 0;
-        Dwfl_Module *module = dwfl_addrmodule(modules, address);
-        const char *path = dwfl_module_info(module, NULL, &start, NULL, NULL, NULL, NULL, NULL);
-        if (!path || is_runtime_module(path))
-            continue;
-        us_place places[INLINE_DEPTH + 1];
-        size_t depth = find_places(module, address, places);
-        for (size_t j = 0; j < depth && count < capacity; j++) {
-            const char *function = places[j].function ? places[j].function : us_intern_text(path);
-            if (us_place_is_library(&places[j]) || !function || strcmp(function, "_start") == 0)
-                continue;
-            frames[count++] =
-                (us_frame){{places[j].file, function, places[j].line}, address - start};
+    for (size_t i = 0; i < origin->depth && count < capacity; i++)
+        count += user_frames(modules, (uintptr_t)origin->frames[i] - 1, frames + count,
+                             capacity - count);
+    /* An optimiser drops the line of a load that it moves. What uses the value comes soon after. */
+    for (size_t ahead = 0; ahead < NEARBY_BYTES && lacks_line(frames, count); ahead++) {
+        us_frame nearby;
+        if (!lacks_line(&nearby,
+                        user_frames(modules, (uintptr_t)origin->frames[0] + ahead, &nearby, 1))) {
+            frames[0] = nearby;
+            count += !count;
         }
     }
     return count;

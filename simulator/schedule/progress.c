@@ -10,7 +10,8 @@
 
 #include <time.h>
 
-enum { TICK_MS = 250, IDLE_TICKS = 8, QUEUES_SHOWN = 32 };
+/* Idleness starts what a seed has held back, which spoils a replay, so it takes longer there. */
+enum { TICK_MS = 250, IDLE_TICKS = 3, SEEDED_IDLE_TICKS = 8, QUEUES_SHOWN = 32 };
 
 static bool started;
 
@@ -92,6 +93,7 @@ static void report_if_stuck(uint64_t activity)
 static void *watch(void *unused)
 {
     (void)unused;
+    const unsigned idle_ticks = us_sim.settings.seed ? SEEDED_IDLE_TICKS : IDLE_TICKS;
     uint64_t activity = 0;
     for (unsigned quiet_ticks = 0;;) {
         nanosleep(&(struct timespec){0, TICK_MS * 1000000L}, NULL);
@@ -99,9 +101,9 @@ static void *watch(void *unused)
         quiet_ticks =
             activity == us_scheduler_activity() && !us_launch_is_compiling() ? quiet_ticks + 1 : 0;
         activity = us_scheduler_activity();
-        us_scheduler_nudge(quiet_ticks >= IDLE_TICKS);
+        us_scheduler_nudge(quiet_ticks >= idle_ticks);
         us_sim_unlock();
-        if (US_CHECKING(NO_PROGRESS) && quiet_ticks > IDLE_TICKS && quiet_ticks % IDLE_TICKS == 1)
+        if (US_CHECKING(NO_PROGRESS) && quiet_ticks > idle_ticks && quiet_ticks % idle_ticks == 1)
             report_if_stuck(activity);
     }
     return NULL;
