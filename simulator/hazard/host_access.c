@@ -20,6 +20,7 @@ enum {
     STEPS_PER_SUBMISSION = 4,
     OPEN_LIMIT = 4096,
     EARLY_LIMIT = 1024,
+    EARLY_LOOKBACK = 4,
     KNOWN_INSTRUCTIONS = 251,
 };
 
@@ -29,10 +30,12 @@ typedef struct {
     bool written;
 } open_page;
 
-/* An access to what an unfinished command might touch. */
+/* Evenly spaced accesses of one instruction to what an unfinished command might touch. */
 typedef struct {
     const us_allocation *allocation;
-    uint64_t offset, host_time, after_command;
+    uintptr_t instruction;
+    uint64_t offset, stride, count;
+    uint64_t host_time, after_command;
     bool writes;
     us_origin stack;
 } early_access;
@@ -127,17 +130,31 @@ static void report_misuse(us_finding_kind kind, const char *summary,
                          });
 }
 
-static void remember(const us_allocation *allocation, const us_trap *trap)
+/* False if there is nothing more to learn from this loop. */
+static bool remember(const us_allocation *allocation, const us_trap *trap)
 {
+    uint64_t offset = trap->address - allocation->base;
+    for (size_t back = 1; back <= EARLY_LOOKBACK && back <= host.early_count; back++) {
+        early_access *access = &host.early[host.early_count - back];
+        if (access->instruction != trap->instruction || access->allocation != allocation ||
+            access->host_time != us_sim.host_time)
+            continue;
+        if (offset == access->offset)
+            return false;
+        if (access->count == 1)
+            access->stride = offset - access->offset;
+        if (offset != access->offset + access->count * access->stride)
+            break;
+        access->count++;
+        return true;
+    }
     if (host.early_count == EARLY_LIMIT)
-        return;
+        return false;
     early_access *access = &host.early[host.early_count++];
-    access->allocation = allocation;
-    access->offset = trap->address - allocation->base;
-    access->host_time = us_sim.host_time;
-    access->after_command = us_sim.submitted;
-    access->writes = trap->writes;
+    *access = (early_access){allocation,       trap->instruction, offset,       0,  1,
+                             us_sim.host_time, us_sim.submitted,  trap->writes, {0}};
     us_trap_stack(trap, &access->stack);
+    return true;
 }
 
 static us_trap_verdict touched_guarded(us_allocation *allocation, const us_trap *trap)
@@ -164,14 +181,13 @@ static us_trap_verdict touched_guarded(us_allocation *allocation, const us_trap 
         us_command_release(command);
         return US_TRAP_RESUME;
     }
-    if (early)
-        remember(allocation, trap);
+    bool nothing_new = early && !remember(allocation, trap);
     if (race && us_order_is_intact()) {
         us_finding finding =
             us_races_host_finding(&race->touch, race->command, offset, trap->writes);
         us_trap_report(trap, &finding);
     }
-    return let_through(allocation, trap, (race || early) && is_repeat(trap));
+    return let_through(allocation, trap, nothing_new || (race && is_repeat(trap)));
 }
 
 static us_trap_verdict judge(us_allocation *allocation, const us_trap *trap)
@@ -221,7 +237,7 @@ void us_host_access_arm(void)
 }
 
 static const us_touch *first_met(const early_access *access, const us_command *command,
-                                 const us_footprint *footprint, bool atomic)
+                                 const us_footprint *footprint, bool atomic, uint64_t *offset)
 {
     if (access->host_time < command->moment.before.host_time)
         return NULL;
@@ -230,9 +246,12 @@ static const us_touch *first_met(const early_access *access, const us_command *c
         bool counts = atomic ? us_access_is_atomic(touch->mode) &&
                                    (!touch->device_scope || !touch->relaxed || command->was_overdue)
                              : us_races_with_host(touch, access->writes);
-        if (counts && touch->allocation == access->allocation &&
-            us_touch_holds(touch, access->offset))
-            return touch;
+        for (uint64_t n = 0; counts && touch->allocation == access->allocation && n < access->count;
+             n++) {
+            *offset = access->offset + n * access->stride;
+            if (us_touch_holds(touch, *offset))
+                return touch;
+        }
     }
     return NULL;
 }
@@ -250,15 +269,16 @@ bool us_host_access_review(const us_command *command, const us_footprint *footpr
 {
     if (host.early_count && host.early[0].after_command < us_scheduler_oldest_unfinished())
         forget_early_accesses();
+    uint64_t offset = 0;
     for (size_t i = 0; i < host.early_count; i++)
-        if (first_met(&host.early[i], command, footprint, true))
+        if (first_met(&host.early[i], command, footprint, true, &offset))
             return true;
     for (size_t i = 0; i < host.early_count; i++) {
         const early_access *access = &host.early[i];
-        const us_touch *touch = first_met(access, command, footprint, false);
+        const us_touch *touch = first_met(access, command, footprint, false, &offset);
         if (!touch)
             continue;
-        us_finding finding = us_races_host_finding(touch, command, access->offset, access->writes);
+        us_finding finding = us_races_host_finding(touch, command, offset, access->writes);
         finding.accesses[1].origin = us_origin_intern(&access->stack);
         us_report(&finding);
     }

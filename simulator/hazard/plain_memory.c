@@ -174,10 +174,18 @@ void us_plain_memory_submitted(us_command *command)
         watch_source(command);
 }
 
-static bool is_watched(const us_command *command)
+void us_plain_memory_expect(us_command *command)
+{
+    if (!command->task || !command->task->may_guard || copies_running)
+        return;
+    make_way(&command->task->to, true, true);
+    start_watch(command, &command->task->to, US_ACCESS_WRITE, true);
+}
+
+static bool source_is_watched(const us_command *command)
 {
     for (size_t i = watch_count; i--;)
-        if (watches[i].command == command)
+        if (watches[i].command == command && watches[i].mode == US_ACCESS_READ)
             return true;
     return false;
 }
@@ -195,7 +203,7 @@ void us_plain_memory_before_run(us_command *command)
         task->to = task->from = (us_box){0};
         return;
     }
-    if (is_watched(command))
+    if (source_is_watched(command))
         make_way(&task->from, false, true);
     else
         watch_source(command);

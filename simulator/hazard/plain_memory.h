@@ -10,9 +10,10 @@
 
 bool us_plain_memory_is_used(const us_command *command);
 
-/* The steps of a command's life. The first two are on the thread that submits. */
+/* The steps of a command's life. The first three are on the thread that submits. */
 void us_plain_memory_prepare(us_sim_task *task); /* needs no lock */
 void us_plain_memory_submitted(us_command *command);
+void us_plain_memory_expect(us_command *command); /* if it did not end in its submission */
 void us_plain_memory_before_run(us_command *command);
 void us_plain_memory_after_run(us_command *command);
 /* Concludes the watches of all commands that the host has seen end. */

@@ -177,8 +177,11 @@ static ur_result_t enqueue(us_stream *stream, const us_work *work, us_command *c
     TAILQ_INSERT_TAIL(&stream->unfinished, command, in_stream);
     us_scheduler_commit(command);
     us_scheduler_pace(command, must_run_early(command));
-    if (command->state != US_ENDED)
-        us_races_expect(command);
+    if (command->state == US_ENDED)
+        return UR_RESULT_SUCCESS;
+    us_races_expect(command);
+    if (!closed_gates)
+        us_plain_memory_expect(command);
     return UR_RESULT_SUCCESS;
 }
 

@@ -238,8 +238,9 @@ static void plain_memory_of_copies_is_watched(void **state)
         expect_finding(unmap_a_source, schedules[i], "host-race", "frees what a copy uses");
         expect_silence(round_trips_through_one_buffer, schedules[i]);
         expect_silence(write_before_opening_a_gate, schedules[i]);
+        expect_finding(read_a_download_early, schedules[i], "host-race",
+                       "read of byte 8192 by the host");
     }
-    expect_finding(read_a_download_early, "", "host-race", "read of byte 8192 by the host");
 }
 
 static void system_calls_beside_copies(void)
