@@ -7,10 +7,11 @@
 #include "compiler/ir/pointers.h"
 
 /* The calls that instrumentation leaves for us_check_widen. Each takes the context first. */
-#define US_CALL_VIEW "us.check.pure.view"     /* (pointer): its us_view */
-#define US_CALL_INSIDE "us.check.pure.inside" /* (pointer, base, room): pointer - base < room */
-#define US_CALL_FIRST "us.check.first."       /* + NAME: calls NAME for the first active lane */
-#define US_CALL_ORDER "us.check.order"        /* (SITE, pointer, item) */
+#define US_CALL_VIEW "us.check.pure.view" /* (pointer): its us_view */
+/* (pointer, base, room, proof): pointer - base < room; see refine.c for the proof */
+#define US_CALL_INSIDE "us.check.pure.inside"
+#define US_CALL_FIRST "us.check.first." /* + NAME: calls NAME for the first active lane */
+#define US_CALL_ORDER "us.check.order"  /* (SITE, pointer, item) */
 /* (SITE, pointer, item, WINDOW, shadow [, value]): a read's shadow. The name ends in a type. */
 #define US_CALL_ACCESS "us.check.access"
 

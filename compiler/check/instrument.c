@@ -192,8 +192,14 @@ static LLVMValueRef build_test(us_checker *checker, const us_memory_access *acce
     if (limit->offset)
         return LLVMBuildICmp(ir->builder, LLVMIntULT, limit->offset, room, "");
     LLVMValueRef pointer = us_access_pointer(access->in);
+    LLVMValueRef proof = LLVMConstNull(ir->i1);
+    if (!access->from->roots) {
+        LLVMValueRef address = LLVMBuildPtrToInt(ir->builder, pointer, ir->i64, "");
+        proof = LLVMBuildICmp(ir->builder, LLVMIntULT,
+                              LLVMBuildSub(ir->builder, address, limit->base, ""), room, "");
+    }
     LLVMValueRef test = us_call(ir, US_CALL_INSIDE, ir->i1,
-                                US_VALUES(checker->context, pointer, limit->base, room));
+                                US_VALUES(checker->context, pointer, limit->base, room, proof));
     us_mark_pure(ir, LLVMGetCalledValue(test));
     return test;
 }

@@ -290,3 +290,21 @@ LLVMValueRef us_check_widen(us_ir *ir, LLVMValueRef call, const us_lanes *argume
                        (us_check_call){.window = new_window(ir)});
     return NULL;
 }
+
+double us_check_cycles(LLVMValueRef call, unsigned width, int64_t stride, bool affine)
+{
+    /* An open window costs as much as a test, but most of them are shut for a while. */
+    enum { TEST = 1, WINDOW = 5, CALL = 30, LANE = 8 };
+    if (us_is_intrinsic(call, "us.check.pure"))
+        return affine ? TEST : TEST + width / 4.0;
+    double whole = affine && stride >= 0 && stride <= US_CHECK_MAX_BYTES / 2
+                       ? CALL
+                       : CALL + LANE * (width - 1);
+    bool has_window = us_is_intrinsic(call, US_CALL_ACCESS) && us_constant_operand(call, 4);
+    return has_window ? WINDOW + whole / 8 : whole;
+}
+
+LLVMValueRef us_check_pointer(LLVMValueRef call)
+{
+    return LLVMGetOperand(call, us_is_intrinsic(call, "us.check.pure") ? 1 : 2);
+}

@@ -11,6 +11,16 @@
  * Source locations are dropped afterwards. */
 void us_check_instrument(us_ir *ir, uint32_t checks);
 
+/* The bits for us_cpu_traits.useful_words that would let checks be proved needless. */
+uint64_t us_check_useful_words(const us_ir *ir);
+/* Runs last before widening is planned. Returns whether it has removed any check. */
+bool us_check_refine(us_ir *ir);
+
+/* For the cost model, of a "us.check.*" call that is not "us.check.first.*", which is rare: the
+ * address that it is about, and its cycles for one vector, given that address's shape. */
+LLVMValueRef us_check_pointer(LLVMValueRef call);
+double us_check_cycles(LLVMValueRef call, unsigned width, int64_t stride, bool affine);
+
 typedef struct {
     LLVMValueRef vector; /* each lane's value */
     /* If not NULL, each active lane i holds base + i * stride. For a pointer the stride is in

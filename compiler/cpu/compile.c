@@ -79,11 +79,14 @@ static void prepare(us_cpu_kernel *k)
     if (optimizes(k))
         us_ir_passes(ir, "function(" SCALARIZE ",sroa," COMBINE ")");
     us_specialize(ir, &k->variant->known, k->variant->sub_group_size);
-    k->traits.useful_words = us_useful_words(ir);
+    k->traits.useful_words =
+        us_useful_words(ir) | (k->variant->checks ? us_check_useful_words(ir) : 0);
     if (optimizes(k)) {
         us_mark_no_alias(ir, &k->variant->known);
         us_ir_passes(ir, scalar_passes);
     }
+    while (k->variant->checks && us_check_refine(ir))
+        us_ir_passes(ir, optimizes(k) ? scalar_passes : "function(simplifycfg)");
     us_cpu_inline_math(ir);
     us_choose_width(k);
     us_lower_for_lanes(k);

@@ -3,6 +3,7 @@
  * registers, which is what limits it. The numbers are cycles, rounded from Zen 4. */
 #include "compiler/cpu/cost.h"
 
+#include "compiler/cpu/check_hooks.h"
 #include "compiler/cpu/math.h"
 #include "compiler/cpu/widen.h"
 #include "compiler/ir/pointers.h"
@@ -120,6 +121,16 @@ static double access_cycles(const model *m, LLVMValueRef in)
     return width * (shape.kind <= US_SHAPE_ADDRESS ? 1 : stores ? 4 : 2.5);
 }
 
+static double check_cycles(const model *m, LLVMValueRef call)
+{
+    if (us_is_rare_call(call))
+        return 0;
+    us_shape shape = us_shape_of(m->s, us_check_pointer(call));
+    if (m->scalar)
+        return us_check_cycles(call, 1, 0, true);
+    return us_check_cycles(call, m->s->plan.width, shape.stride, shape.kind <= US_SHAPE_LIKELY);
+}
+
 static double issue_cycles(const model *m, LLVMValueRef in)
 {
     LLVMOpcode op = us_opcode(in);
@@ -128,13 +139,14 @@ static double issue_cycles(const model *m, LLVMValueRef in)
     if (op == LLVMPHI || op == LLVMFreeze || op == LLVMBitCast || op == LLVMRet)
         return 0;
     bool math = us_is_intrinsic(in, "us.math"), calls = op == LLVMCall && !us_has_vector_form(in);
-    bool checks = us_is_intrinsic(in, "us.check");
+    if (us_is_intrinsic(in, "us.check"))
+        return check_cycles(m, in);
     if (!is_wide(m, in)) {
         bool is_free =
             op == LLVMGetElementPtr || op == LLVMTrunc || op == LLVMZExt || op == LLVMSExt;
-        return math                          ? 0.4 * us_cpu_math_cost(in)
-               : calls                       ? 10
-               : checks                      ? 3
+        return math    ? 0.4 * us_cpu_math_cost(in)
+               : calls ? 10
+
                : is_slow_arithmetic(in)      ? 4.5
                : is_free                     ? 0.05
                : us_is_float(LLVMTypeOf(in)) ? 0.4
@@ -145,8 +157,8 @@ static double issue_cycles(const model *m, LLVMValueRef in)
              op == LLVMCall ? 1 : registers_of(m, LLVMTypeOf(LLVMGetOperand(in, 0))));
     if (calls)
         return 12.0 * m->s->plan.width;
-    return registers * (math                     ? 0.6 * us_cpu_math_cost(in)
-                        : checks                 ? 5
+    return registers * (math ? 0.6 * us_cpu_math_cost(in)
+
                         : us_is_division(in)     ? 16
                         : is_slow_arithmetic(in) ? 7
                                                  : 0.6);

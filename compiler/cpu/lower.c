@@ -113,7 +113,7 @@ void us_lower_for_lanes(us_cpu_kernel *k)
 
 bool us_is_rare_call(LLVMValueRef in)
 {
-    return us_is_intrinsic(in, "us.math.rare") ||
+    return us_is_intrinsic(in, "us.math.rare") || us_is_intrinsic(in, "us.check.first") ||
            (us_opcode(in) == LLVMCall && !us_is_intrinsic(in, "us") &&
             !us_is_intrinsic(in, "llvm"));
 }

@@ -114,9 +114,22 @@ typedef struct {
     double cycles;
 } choice;
 
+/* Checks number the items in all dimensions, also in those that the kernel does not have. */
+static bool serves_kernel(LLVMValueRef value, unsigned depth)
+{
+    US_EACH_USE (value, use) {
+        LLVMValueRef user = LLVMGetUser(use);
+        if (depth && LLVMIsABinaryOperator(user) ? serves_kernel(user, depth - 1)
+                                                 : !us_is_intrinsic(user, "us.check"))
+            return true;
+    }
+    return false;
+}
+
 static bool uses(LLVMValueRef item, us_item_parameter parameter)
 {
-    return LLVMGetFirstUse(LLVMGetParam(item, parameter));
+    enum { DEPTH = 6 };
+    return serves_kernel(LLVMGetParam(item, parameter), DEPTH);
 }
 
 static bool uses_id(LLVMValueRef item, unsigned dimension)
