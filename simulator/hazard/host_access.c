@@ -20,7 +20,7 @@ enum {
     STEPS_PER_SUBMISSION = 4,
     OPEN_LIMIT = 4096,
     EARLY_LIMIT = 1024,
-    EARLY_LOOKBACK = 4,
+    EARLY_LOOKBACK = 32, /* a loop may be unrolled */
     KNOWN_INSTRUCTIONS = 251,
 };
 

@@ -75,7 +75,8 @@ static us_allocation *create(const us_unit *unit, const us_allocation_request *r
     allocation->kind = request->kind;
     allocation->device = unit->index;
     allocation->for_buffer = request->for_buffer;
-    allocation->starts_defined = request->kind != US_MEMORY_DEVICE;
+    allocation->starts_defined = request->kind != US_MEMORY_DEVICE ||
+                                 (us_sim.settings.machine.gpu_aware_mpi && !request->for_buffer);
     allocation->made_at = request->origin;
     memory.guarded_count += view == US_VIEW_GUARDED;
     us_host_access_arm();
