@@ -46,6 +46,7 @@ typedef struct {
 } us_cpu_box;
 
 #define US_CPU_ENTRY "us_kernel"
+/* `args` is aligned to US_ARGS_ALIGN. */
 typedef void us_cpu_entry(const void *args, const us_cpu_grid *grid, const us_cpu_box *box,
                           const us_cpu_worker *worker);
 

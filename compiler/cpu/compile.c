@@ -104,11 +104,14 @@ static void widen_region(us_cpu_kernel *k, us_region *region)
         return;
     }
     LLVMValueRef whole = region->whole, guard = region->guard;
-    region->whole = whole ? us_widen(k, whole, plan) : NULL;
-    region->guard = guard ? us_widen(k, guard, plan) : NULL;
+
     if (region->part)
         region->part =
             us_widen(k, region->item, (us_plan){plan.width, {1, 1}, plan.axis, .masked = true});
+    if (whole && optimizes(k) && !k->variant->checks)
+        us_add_prefetches(k, whole, plan);
+    region->whole = whole ? us_widen(k, whole, plan) : NULL;
+    region->guard = guard ? us_widen(k, guard, plan) : NULL;
     if (guard) {
         LLVMDeleteFunction(guard);
         LLVMDeleteFunction(whole);
@@ -176,6 +179,11 @@ static void compile(us_ir *ir, void *argument)
     us_ir_passes(ir, "function(mem2reg),always-inline,globaldce");
     us_lower_owned_atomics(ir, entry);
     us_ir_passes(ir, optimizes(k) ? vector_passes : "function(sroa,simplifycfg,dce)");
+    LLVMValueRef local = us_driver_local_memory(ir, entry);
+    if (optimizes(k) && k->width > 1 && local) {
+        us_forward_local_memory(ir, entry, local);
+        us_ir_passes(ir, "function(sroa," COMBINE ",dse)");
+    }
     if (optimizes(k) && k->variant->width != 1 && (k->tracked || has_scalar_region(k)))
         us_ir_passes(ir, loop_passes);
     show(k, "finished");

@@ -55,8 +55,7 @@ static int64_t step_of(const model *m, const us_loop *loop, LLVMValueRef value, 
         return 0;
     LLVMOpcode op = us_opcode(value);
     if (op == LLVMPHI && block == loop->header) {
-        LLVMValueRef next =
-            LLVMGetIncomingValue(value, LLVMGetIncomingBlock(value, 0) == block->dominator->llvm);
+        LLVMValueRef next = us_loop_next(loop, value);
         bool counts = (us_opcode(next) == LLVMAdd || us_opcode(next) == LLVMGetElementPtr) &&
                       LLVMIsAConstantInt(LLVMGetOperand(next, 1));
         return counts ? LLVMConstIntGetSExtValue(LLVMGetOperand(next, 1)) % UNKNOWN_STEP
@@ -80,14 +79,18 @@ static int64_t step_of(const model *m, const us_loop *loop, LLVMValueRef value, 
     return (int64_t)fmin(step, UNKNOWN_STEP);
 }
 
+bool us_leaps(const us_shapes *s, const us_loop *loop, LLVMValueRef pointer)
+{
+    enum { DEPTH = 6 };
+    return step_of(&(model){s, s->kernel, false}, loop, pointer, DEPTH) > CACHE_LINE;
+}
+
 /* A loop that leaps through memory waits for each line, unless its neighbour has just come. */
 static double leap_cycles(const model *m, const us_block *block, LLVMValueRef pointer)
 {
-    enum { DEPTH = 6 };
-    int64_t offset;
-    if (!block->loop || step_of(m, block->loop, pointer, DEPTH) < CACHE_LINE)
+    if (!block->loop || !us_leaps(m->s, block->loop, pointer))
         return 0;
-    LLVMValueRef root = us_pointer_root(us_strip_offset(m->k->ir, pointer, &offset));
+    LLVMValueRef root = us_pointer_root(pointer);
     if (root && LLVMIsAArgument(root))
         return 0; /* local or private, and so in the cache */
     us_shape shape = us_shape_of(m->s, pointer);
@@ -214,8 +217,7 @@ static double recurrence_cycles(const model *m, const us_loop *loop, totals *own
     unsigned count = 0;
     for (LLVMValueRef phi = LLVMGetFirstInstruction(loop->header->llvm); us_opcode(phi) == LLVMPHI;
          phi = LLVMGetNextInstruction(phi)) {
-        LLVMValueRef next = LLVMGetIncomingValue(phi, LLVMGetIncomingBlock(phi, 0) ==
-                                                          loop->header->dominator->llvm);
+        LLVMValueRef next = us_loop_next(loop, phi);
         if (us_shape_of(m->s, phi).kind == US_SHAPE_EXACT)
             continue;
         own->registers +=

@@ -4,3 +4,6 @@
 
 /* Per work-item. At width 1 the shapes only tell which branches differ between items. */
 double us_cycles_per_item(const us_shapes *s, bool scalar);
+
+/* True if the address may move by more than a cache line in each round of the loop. */
+bool us_leaps(const us_shapes *s, const us_loop *loop, LLVMValueRef pointer);

@@ -3,12 +3,13 @@
 #include "compiler/cpu/widen.h"
 #include "compiler/ir/build.h"
 #include "compiler/ir/passes.h"
+#include "compiler/ir/pointers.h"
 #include "support/numbers.h"
 
 #include <stddef.h>
 
 enum { ARGS, GRID, BOX, WORKER };
-enum { SAVED_ALIGNMENT = 128 };
+enum { BLOCK_ALIGNMENT = US_LOCAL_ALIGN, MAX_STACK_SCRATCH = 16 << 10 };
 
 typedef struct {
     us_cpu_kernel *k;
@@ -37,10 +38,10 @@ static LLVMValueRef multiply(const driver *d, LLVMValueRef a, LLVMValueRef b)
     return LLVMBuildMul(d->ir->builder, a, b, "");
 }
 
-static LLVMValueRef saved_block(const driver *d)
+static LLVMValueRef stack_block(const driver *d, uint64_t bytes)
 {
-    LLVMValueRef block = us_variable(d->ir, LLVMArrayType2(d->ir->i8, d->k->saved_bytes));
-    LLVMSetAlignment(block, SAVED_ALIGNMENT);
+    LLVMValueRef block = us_variable(d->ir, LLVMArrayType2(d->ir->i8, bytes));
+    LLVMSetAlignment(block, BLOCK_ALIGNMENT);
     return block;
 }
 
@@ -62,8 +63,8 @@ static void load_launch(driver *d)
     v[US_ITEM_SCRATCH_BYTES] = field(ir, WORKER, offsetof(us_cpu_worker, scratch_bytes), ir->i64);
     v[US_ITEM_VARIABLES] = field(ir, GRID, offsetof(us_cpu_grid, variables), ir->ptr);
     v[US_ITEM_DIMENSIONS] = field(ir, GRID, offsetof(us_cpu_grid, range.dimensions), ir->i32);
-    v[US_ITEM_SAVED] = saved_block(d);
-    v[US_ITEM_SAVING] = saved_block(d);
+    v[US_ITEM_SAVED] = stack_block(d, d->k->saved_bytes);
+    v[US_ITEM_SAVING] = stack_block(d, d->k->saved_bytes);
     v[US_ITEM_SLOT] = us_i64(ir, 0);
     d->items = us_i64(ir, 1);
     for (size_t i = 0; i < 3; i++) {
@@ -267,8 +268,8 @@ static void run_group(driver *d)
         if (i && k->tracked && k->variant->checks)
             check_arrival(d, i);
         if (i)
-            LLVMBuildMemCpy(ir->builder, d->values[US_ITEM_SAVED], SAVED_ALIGNMENT,
-                            d->values[US_ITEM_SAVING], SAVED_ALIGNMENT, us_i64(ir, k->saved_bytes));
+            LLVMBuildMemCpy(ir->builder, d->values[US_ITEM_SAVED], BLOCK_ALIGNMENT,
+                            d->values[US_ITEM_SAVING], BLOCK_ALIGNMENT, us_i64(ir, k->saved_bytes));
         for (unsigned a = 0; a < k->accumulators.count; a++)
             LLVMBuildStore(ir->builder, k->accumulators.at[a].identity,
                            saving_at(d, k->accumulators.at[a].offset));
@@ -311,8 +312,6 @@ static void size_scratch(driver *d)
     us_cpu_kernel *k = d->k;
     const us_plan *plan = &k->regions.at[0].plan;
     uint64_t unit = (uint64_t)plan->width * plan->jam[0] * plan->jam[1];
-    k->traits.scratch_fixed = US_SCRATCH_PADDING + (k->has_barriers ? 0 : k->slot_bytes * unit);
-    k->traits.scratch_per_item = k->has_barriers ? k->slot_bytes : 0;
     k->traits.unit[plan->axis] = (uint64_t)plan->width * plan->jam[0];
     k->traits.unit[!plan->axis] = plan->jam[1];
     d->values[US_ITEM_SLOTS] =
@@ -320,6 +319,16 @@ static void size_scratch(driver *d)
             ? LLVMBuildAnd(d->ir->builder, add(d, d->items, us_i64(d->ir, US_SLOT_MULTIPLE - 1)),
                            us_i64(d->ir, -US_SLOT_MULTIPLE), "")
             : us_i64(d->ir, (int64_t)unit);
+    LLVMValueRef slots = LLVMIsAConstantInt(d->values[US_ITEM_SLOTS]);
+    uint64_t bytes = slots ? k->slot_bytes * LLVMConstIntGetZExtValue(slots) : 0;
+    if (!slots || bytes > MAX_STACK_SCRATCH || k->variant->checks) {
+        k->traits.scratch_fixed = bytes;
+        k->traits.scratch_per_item = slots ? 0 : k->slot_bytes;
+        return;
+    }
+    /* On the stack, LLVM knows that nothing else touches it, and may keep it in registers. */
+    d->values[US_ITEM_SCRATCH] = stack_block(d, bytes);
+    d->values[US_ITEM_SCRATCH_BYTES] = us_i64(d->ir, (int64_t)bytes);
 }
 
 static LLVMValueRef add_entry(const us_cpu_kernel *k)
@@ -359,4 +368,16 @@ LLVMValueRef us_build_driver(us_cpu_kernel *k)
         LLVMBuildFence(ir->builder, LLVMAtomicOrderingSequentiallyConsistent, false, "");
     LLVMBuildRetVoid(ir->builder);
     return entry;
+}
+
+LLVMValueRef us_driver_local_memory(const us_ir *ir, LLVMValueRef entry)
+{
+    US_EACH_IN_BLOCK (LLVMGetEntryBasicBlock(entry), in) {
+        int64_t offset;
+        if (us_opcode(in) == LLVMLoad &&
+            us_strip_offset(ir, LLVMGetOperand(in, 0), &offset) == LLVMGetParam(entry, WORKER) &&
+            offset == offsetof(us_cpu_worker, local))
+            return in;
+    }
+    return NULL;
 }

@@ -48,9 +48,6 @@ enum { US_SAVED_NEXT_REGION = 0, US_SAVED_GUARD_FAILED = 4, US_SAVED_FIXED_BYTES
 
 enum { US_MAX_COPIES = 16, US_MAX_WIDTH = 64, US_SLOT_MULTIPLE = 64 };
 
-/* Scratch always has this much, so that an idle copy has something to load from. */
-enum { US_SCRATCH_PADDING = 64 << 10 };
-
 /* A unit is jam[0] vectors of `width` lanes along dimension `axis`, in each of jam[1] rows along
  * the other one of x and y. Each vector is a "copy". */
 typedef struct {
@@ -138,6 +135,9 @@ void us_speculate(us_cpu_kernel *k, us_region *region);
 void us_choose_width(us_cpu_kernel *k);
 void us_choose_plan(us_cpu_kernel *k, us_region *region);
 
+/* prefetch.c */
+void us_add_prefetches(const us_cpu_kernel *k, LLVMValueRef item, us_plan plan);
+
 /* widen.c */
 LLVMValueRef us_widen(us_cpu_kernel *k, LLVMValueRef item, us_plan plan);
 
@@ -150,3 +150,8 @@ LLVMValueRef us_build_scalar_check(us_ir *ir, LLVMValueRef call, LLVMValueRef *o
 
 /* driver.c */
 LLVMValueRef us_build_driver(us_cpu_kernel *k);
+/* The driver's load of the address of local memory; NULL if that has been dropped. */
+LLVMValueRef us_driver_local_memory(const us_ir *ir, LLVMValueRef entry);
+
+/* forward.c */
+void us_forward_local_memory(us_ir *ir, LLVMValueRef function, LLVMValueRef local);

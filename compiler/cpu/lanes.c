@@ -273,7 +273,8 @@ static LLVMValueRef base_by_first_lane(const us_widener *w, const us_site *site,
 LLVMValueRef us_base(const us_widener *w, const us_site *site, LLVMValueRef value)
 {
     us_shape shape = us_shape_of(w->shapes, value);
-    if (!us_access_pointer(site->in) || shape.kind > US_SHAPE_ADDRESS)
+    bool accesses = us_access_pointer(site->in) || us_is_intrinsic(site->in, "llvm.prefetch");
+    if (!accesses || shape.kind > US_SHAPE_ADDRESS)
         return shape.kind == US_SHAPE_EXACT ? us_built(w, value, site->copy)
                                             : base_by_first_lane(w, site, value);
     /* The copies of a row share one address, and differ by constants. */

@@ -176,6 +176,11 @@ static void try_jams(const us_cpu_kernel *k, LLVMValueRef item, LLVMValueRef gua
             /* More code must win clearly, as it takes longer to compile. */
             cycles *= 1 + 0.04 * log2(copies) + (guard && k->target.has_masks ? 0.03 : 0) -
                       (guard && !k->target.has_masks ? 0.3 * (1 - parts) : 0);
+            /* Local ids are constants in a unit that is the whole group, and so are their masks. */
+            if (!guard && !cfg->loops.count && k->has_barriers && k->extent[2] == 1 &&
+                k->extent[plan.axis] == (uint64_t)plan.width * plan.jam[0] &&
+                k->extent[!plan.axis] == plan.jam[1])
+                cycles *= 0.5;
             if (cycles < best->cycles)
                 *best = (choice){plan, guard != NULL, cycles};
         }

@@ -52,6 +52,9 @@ static us_shape phi_shape(const us_shapes *s, const us_block *block, LLVMValueRe
 static us_shape call_shape(const us_shapes *s, LLVMValueRef call)
 {
     const us_shape per_vector = {.kind = US_SHAPE_EXACT, .ids = US_ALL_IDS, .no_wrap = true};
+    if (us_is_intrinsic(call, "llvm.prefetch"))
+        return (us_shape){.kind = US_SHAPE_VARYING,
+                          .ids = us_shape_of(s, LLVMGetOperand(call, 0)).ids};
     if (us_is_intrinsic(call, US_SHAPED) && s->plan.axis == 0)
         return (us_shape){.stride = (int64_t)us_constant_operand(call, 1),
                           .kind = us_constant_operand(call, 2),

@@ -107,7 +107,7 @@ static bool starts_as_id(const us_shapes *s, const us_loop *loop, LLVMValueRef p
 {
     if (us_opcode(phi) != LLVMPHI || us_cfg_block_of(s->cfg, phi) != loop->header)
         return false;
-    unsigned entry = LLVMGetIncomingBlock(phi, 1) == loop->header->dominator->llvm;
+    unsigned entry = LLVMGetIncomingValue(phi, 0) == us_loop_next(loop, phi);
     return is_one_of(s, LLVMGetIncomingValue(phi, entry), US_ITEM_GLOBAL_ID);
 }
 
@@ -147,30 +147,43 @@ static LLVMValueRef evaluate(us_ir *ir, us_map *copies, LLVMValueRef value)
     return copy;
 }
 
+/* Each term is tested alone, so that one on y alone is not repeated for each x. */
+static void require(us_ir *ir, LLVMValueRef condition, bool wanted)
+{
+    LLVMOpcode op = us_opcode(condition);
+    bool shortcut =
+        op == LLVMSelect && LLVMGetOperand(condition, 1 + wanted) == us_const_int(ir->i1, !wanted);
+    if (op == (wanted ? LLVMAnd : LLVMOr) || shortcut) {
+        require(ir, LLVMGetOperand(condition, 0), wanted);
+        require(ir, LLVMGetOperand(condition, shortcut ? 2 - wanted : 1), wanted);
+        return;
+    }
+    condition = LLVMBuildFreeze(ir->builder, condition, "");
+    LLVMBasicBlockRef after =
+        us_begin_if(ir, wanted ? LLVMBuildNot(ir->builder, condition, "") : condition);
+    LLVMBuildStore(ir->builder, us_const_int(ir->i8, 1),
+                   us_byte_offset(ir, us_item_parameter_here(ir, US_ITEM_SAVING),
+                                  us_i64(ir, US_SAVED_GUARD_FAILED)));
+    us_end_if(ir, after);
+}
+
 static LLVMValueRef build_guard(const us_cpu_kernel *k, LLVMValueRef item, const guess *guesses,
                                 unsigned count)
 {
     us_ir *ir = k->ir;
-    LLVMBuilderRef b = ir->builder;
-    LLVMValueRef guard = us_add_item_function(k), wrong = LLVMConstNull(ir->i1);
-    LLVMPositionBuilderAtEnd(b, LLVMAppendBasicBlockInContext(ir->context, guard, ""));
+    LLVMValueRef guard = us_add_item_function(k);
+    LLVMPositionBuilderAtEnd(ir->builder, LLVMAppendBasicBlockInContext(ir->context, guard, ""));
     us_map copies = {0};
     us_map_parameters(ir, &copies, item, guard);
     for (const guess *g = guesses; g < guesses + count; g++) {
-        LLVMValueRef fails =
+        LLVMValueRef value =
             evaluate(ir, &copies, g->limit ? g->limit : us_block_condition(g->block));
         if (g->limit)
-            fails = LLVMBuildICmp(b, LLVMIntUGT, fails, evaluate(ir, &copies, g->step), "");
-        else if (g->successor == 0)
-            fails = LLVMBuildNot(b, fails, "");
-        wrong = LLVMBuildOr(b, wrong, LLVMBuildFreeze(b, fails, ""), "");
+            value =
+                LLVMBuildICmp(ir->builder, LLVMIntULE, value, evaluate(ir, &copies, g->step), "");
+        require(ir, value, g->limit || g->successor == 0);
     }
-    LLVMBasicBlockRef after = us_begin_if(ir, wrong);
-    LLVMBuildStore(
-        b, us_const_int(ir->i8, 1),
-        us_byte_offset(ir, LLVMGetParam(guard, US_ITEM_SAVING), us_i64(ir, US_SAVED_GUARD_FAILED)));
-    us_end_if(ir, after);
-    LLVMBuildRetVoid(b);
+    LLVMBuildRetVoid(ir->builder);
     return guard;
 }
 

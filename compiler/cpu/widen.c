@@ -154,8 +154,9 @@ static void take_edge(builder *b, const us_block *from, const us_block *to, cons
             if (!variables->of[c])
                 continue;
             LLVMValueRef value = (exact ? us_built : us_wide)(w, source, c);
+            /* Lanes that go the other way get their value later, or never need one. */
             if (us_step_of(w->shapes, to)->joins)
-                value = us_blend(w, lanes->of[c], value, load_variable(ir, variables->of[c]));
+                value = us_blend(w, w->mask.of[c], value, load_variable(ir, variables->of[c]));
             LLVMBuildStore(ir->builder, value, variables->of[c]);
         }
     }

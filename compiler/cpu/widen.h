@@ -68,6 +68,7 @@ bool us_has_vector_form(LLVMValueRef call);
 /* widen_memory.c */
 LLVMValueRef us_widen_load(const us_widener *w, const us_site *site);
 void us_widen_store(const us_widener *w, const us_site *site);
+LLVMValueRef us_widen_prefetch(const us_widener *w, const us_site *site);
 
 /* How an access of lane type is made at a stride. */
 typedef enum { US_ACCESS_CONTIGUOUS, US_ACCESS_SPREAD, US_ACCESS_SEPARATE } us_access_way;

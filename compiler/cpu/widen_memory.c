@@ -184,9 +184,14 @@ static LLVMValueRef load_scalar(const us_widener *w, const us_site *site, LLVMVa
 {
     us_ir *ir = w->ir;
     /* A copy with no active lane may hold any address. */
-    if (!site->reached)
-        address = LLVMBuildSelect(ir->builder, us_any(w, site->mask), address,
-                                  us_item_parameter_here(ir, US_ITEM_SCRATCH), "");
+    if (!site->reached) {
+        LLVMValueRef spare = LLVMAddGlobal(ir->module, LLVMTypeOf(site->in), "");
+        LLVMSetInitializer(spare, LLVMConstNull(LLVMTypeOf(site->in)));
+        LLVMSetLinkage(spare, LLVMPrivateLinkage);
+        LLVMSetGlobalConstant(spare, true);
+        LLVMSetAlignment(spare, LLVMGetAlignment(site->in));
+        address = LLVMBuildSelect(ir->builder, us_any(w, site->mask), address, spare, "");
+    }
     LLVMValueRef load = us_clone_instruction(ir, site->in);
     LLVMSetOperand(load, 0, address);
     if (!site->reached) {
@@ -248,12 +253,7 @@ LLVMValueRef us_widen_load(const us_widener *w, const us_site *site)
 {
     if (us_shape_of(w->shapes, site->in).kind != US_SHAPE_EXACT)
         return widen_access(w, site);
-    LLVMValueRef address = us_built(w, LLVMGetOperand(site->in, 0), site->copy);
-    if (site->reached || us_size_of(w->ir, LLVMTypeOf(site->in)) <= US_SCRATCH_PADDING)
-        return load_scalar(w, site, address);
-    us_ir_fail(w->ir, UR_RESULT_ERROR_PROGRAM_BUILD_FAILURE,
-               "kernel %s loads a value of more than %d bytes", w->ir->info->name,
-               US_SCRATCH_PADDING);
+    return load_scalar(w, site, us_built(w, LLVMGetOperand(site->in, 0), site->copy));
 }
 
 void us_widen_store(const us_widener *w, const us_site *site)
@@ -275,4 +275,14 @@ void us_widen_store(const us_widener *w, const us_site *site)
     LLVMSetOperand(store, 0, value);
     LLVMSetOperand(store, 1, us_built(w, pointer, site->copy));
     us_end_if(ir, after);
+}
+
+/* A wrong address does no harm, so masks are ignored. */
+LLVMValueRef us_widen_prefetch(const us_widener *w, const us_site *site)
+{
+    us_site all = {site->in, site->copy, .full = true, .reached = true};
+    LLVMValueRef address = us_base(w, &all, LLVMGetOperand(site->in, 0));
+    LLVMValueRef prefetch = us_clone_instruction(w->ir, site->in);
+    LLVMSetOperand(prefetch, 0, address);
+    return prefetch;
 }

@@ -365,6 +365,8 @@ static LLVMValueRef build_copy(const us_widener *w, const us_site *site, us_shap
     case LLVMCall:
         if (!strncmp(us_callee_name(site->in), "us.", 3))
             return widen_own_call(w, site, shape);
+        if (us_is_intrinsic(site->in, "llvm.prefetch"))
+            return us_widen_prefetch(w, site);
         if (shape.kind == US_SHAPE_EXACT)
             return build_scalar(w, site);
         return lanewise_of(site->in) ? widen_intrinsic(w, site, lanewise_of(site->in))

@@ -30,6 +30,11 @@ bool us_block_leaves(const us_block *block, const us_loop *loop)
     return false;
 }
 
+LLVMValueRef us_loop_next(const us_loop *loop, LLVMValueRef phi)
+{
+    return LLVMGetIncomingValue(phi, LLVMGetIncomingBlock(phi, 0) == loop->header->dominator->llvm);
+}
+
 LLVMValueRef us_block_condition(const us_block *block)
 {
     LLVMValueRef branch = LLVMGetBasicBlockTerminator(block->llvm);

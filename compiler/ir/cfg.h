@@ -42,5 +42,7 @@ bool us_dominates(const us_block *above, const us_block *below);
 /* A NULL loop is the whole function; a NULL block is outside every loop. */
 bool us_loop_holds(const us_loop *loop, const us_block *block);
 bool us_block_leaves(const us_block *block, const us_loop *loop);
+/* What a phi of the header takes from the latch. The loop has a preheader and one latch. */
+LLVMValueRef us_loop_next(const us_loop *loop, LLVMValueRef phi);
 /* The condition of the block's two-way branch, or NULL. */
 LLVMValueRef us_block_condition(const us_block *block);

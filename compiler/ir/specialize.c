@@ -110,6 +110,7 @@ void us_describe_arguments(us_ir *ir, LLVMValueRef function)
 {
     us_add_attribute(ir, function, 1, "noalias", 0);
     us_add_attribute(ir, function, 1, "readonly", 0);
+    us_add_attribute(ir, function, 1, "align", US_ARGS_ALIGN);
     if (ir->info->args_size)
         us_add_attribute(ir, function, 1, "dereferenceable", ir->info->args_size);
 }

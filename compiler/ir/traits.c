@@ -88,6 +88,8 @@ uint64_t us_useful_words(us_ir *ir)
         if (us_block_condition(block) && us_block_leaves(block, block->loop))
             words |= words_behind(ir, us_block_condition(block), DEPTH);
         US_EACH_IN_BLOCK (block->llvm, in) {
+            if (us_builtin_of(in) == US_LOCAL_MEMORY)
+                words |= words_behind(ir, LLVMGetOperand(in, 0), DEPTH);
             if (us_is_division(in))
                 words |= words_behind(ir, LLVMGetOperand(in, 1), DEPTH);
             for (unsigned side = 0; side < 2 && us_opcode(in) == LLVMMul; side++)
