@@ -34,6 +34,7 @@ static uint64_t find_pointers(const us_launch_view *launch, const us_allocation_
     const void *bases[US_KNOWN_POINTERS];
     unsigned base_count = 0;
     uint64_t found = 0;
+    bool all_aligned = true;
     unsigned count = us_min(launch->args_size / sizeof(void *), US_KNOWN_POINTERS);
     for (unsigned i = 0; i < count; i++) {
         const char *pointer;
@@ -54,7 +55,12 @@ static uint64_t find_pointers(const us_launch_view *launch, const us_allocation_
             bases[base_count++] = block.data;
         out->allocation[i] = number + 1;
         out->pointer_facts[i] = pointer_facts(pointer, block, view);
+        all_aligned &= !!(out->pointer_facts[i] & US_POINTER_ALIGNED);
     }
+    /* Among pointers from malloc some are aligned by chance, and others in the next launch. */
+    for (unsigned i = 0; i < count && !all_aligned; i++)
+        if (!(out->pointer_facts[i] & US_POINTER_HUGE))
+            out->pointer_facts[i] &= ~US_POINTER_ALIGNED;
     return found;
 }
 
@@ -123,12 +129,15 @@ bool us_facts_imply(const us_specialization *actual, const us_specialization *as
     return true;
 }
 
-void us_facts_intersect_words(us_specialization *facts, const us_specialization *other)
+void us_facts_intersect_values(us_specialization *facts, const us_specialization *other)
 {
     facts->constant_words = equal_words(facts, other);
     for (unsigned i = 0; i < US_KNOWN_WORDS; i++)
         if (!(facts->constant_words >> i & 1))
             facts->words[i] = 0;
+    for (unsigned i = 0; i < US_KNOWN_POINTERS; i++)
+        if (!(other->pointer_facts[i] & US_POINTER_ALIGNED))
+            facts->pointer_facts[i] &= ~US_POINTER_ALIGNED;
 }
 
 void us_facts_intersect(us_specialization *facts, const us_specialization *other)
@@ -136,7 +145,7 @@ void us_facts_intersect(us_specialization *facts, const us_specialization *other
     facts->facts &= other->facts;
     if (!same_local_size(facts, other))
         memset(facts->local_size, 0, sizeof facts->local_size);
-    us_facts_intersect_words(facts, other);
+    us_facts_intersect_values(facts, other);
 
     /* Numbered anew in order of appearance, so that equal facts are equal bytes. */
     uint8_t kept[US_KNOWN_POINTERS] = {0}, renumbered[UINT8_MAX + 1] = {0}, count = 0;

@@ -27,7 +27,8 @@ typedef struct {
 /* The us_launch_fact bits that hold. */
 uint32_t us_range_facts(const us_launch_view *launch);
 
-/* All that holds, with those of `wanted_words` as constants that are no part of a pointer. */
+/* All that holds and may last, with those of `wanted_words` as constants that are no part of a
+ * pointer. */
 void us_facts_of_launch(const us_launch_view *launch, const us_allocation_view *allocations,
                         uint64_t wanted_words, us_specialization *out);
 
@@ -36,8 +37,8 @@ bool us_facts_imply(const us_specialization *actual, const us_specialization *as
 
 /* Drops from `facts` whatever does not also follow from `other`. */
 void us_facts_intersect(us_specialization *facts, const us_specialization *other);
-/* The same, for the constant words alone. */
-void us_facts_intersect_words(us_specialization *facts, const us_specialization *other);
+/* The same, for constant words and alignments alone. */
+void us_facts_intersect_values(us_specialization *facts, const us_specialization *other);
 
 /* Both stop at UINT64_MAX. */
 static inline uint64_t us_saturating_product(uint64_t a, uint64_t b)

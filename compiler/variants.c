@@ -14,10 +14,9 @@ enum {
     BRIEF_COST = 20000,
     BRIEF_NANOSECONDS = 2000,
     LARGE_NANOSECONDS = 500000, /* a launch that was measured to take this long is large */
-    LOOP_DOUBT = 8,             /* how far a loop may well exceed its estimate */
     COST_PER_NANOSECOND = 2,
     MAX_BYTES_PER_INSTRUCTION = 2,
-    HOT_NANOSECONDS = 10000000, /* doubles each time that it is reached */
+    HOT_NANOSECONDS = 3000000, /* doubles each time that it is reached */
     MAX_COOLINGS = 12,
     MAX_CACHE_PROBES = 6,
     /* Beyond this many variants, a new one keeps just what all specialised ones agree on. */
@@ -197,8 +196,8 @@ static ur_result_t add_general(us_variants *set, uint32_t range_facts, us_log *l
     return result;
 }
 
-/* What to assume for a launch that no optimised variant serves. Scalars that have changed once
- * will do so again; the other facts have few values, and get a few chances. */
+/* What to assume for a launch that no optimised variant serves. Scalars and alignments that have
+ * changed once will do so again; the other facts have few values, and get a few chances. */
 static void generalize(const us_variants *set, us_specialization *facts)
 {
     for (unsigned i = 0; i < set->count; i++) {
@@ -206,7 +205,7 @@ static void generalize(const us_variants *set, us_specialization *facts)
         if (v->specificity && set->count >= MANY_VARIANTS)
             us_facts_intersect(facts, &v->known);
         else if (v->specificity)
-            us_facts_intersect_words(facts, &v->known);
+            us_facts_intersect_values(facts, &v->known);
     }
     if (set->count >= OPTIONAL_VARIANTS)
         *facts = (us_specialization){0};
@@ -327,8 +326,6 @@ static launch_size size_up(const us_variants *set, const us_range *range)
 
     launch_size size = {.cost = cost,
                         .nanoseconds = is_measured ? measured : cost / COST_PER_NANOSECOND};
-    if (kernel->unbounded)
-        cost = us_saturating_product(cost, LOOP_DOUBT);
     size.large = cost >= set->policy.large_launch || (is_measured && measured >= LARGE_NANOSECONDS);
     size.brief = !size.large && cost < BRIEF_COST &&
                  !(kernel->unbounded && is_measured && measured >= BRIEF_NANOSECONDS);

@@ -10,7 +10,7 @@
 #include <string.h>
 
 enum {
-    LARGE_LAUNCH = 2000000, /* instructions: about a millisecond of the quick tier's code */
+    LARGE_LAUNCH = 250000, /* instructions: about 0.1 ms of the quick tier's code */
     TINY_ALLOCATION = 64 << 10,
     PREFERRED_GROUP_ITEMS = 256,
     GROUPS_PER_SEAT = 4,

@@ -92,7 +92,7 @@ static const fake_code *choose_for(us_variants *set, const us_range *range, cons
 static const fake_code *choose(us_variants *set, uint64_t items, uint32_t count)
 {
     return choose_for(set, &(us_range){{items, 1, 1}, {0}, {16, 1, 1}, 1},
-                      &(arguments){{heap[0], heap[2], heap[2] + 4}, count, 0});
+                      &(arguments){{heap[0], heap[2], heap[2] + 64}, count, 0});
 }
 
 TEST(a_small_launch_gets_quick_general_code)
@@ -116,7 +116,8 @@ TEST(a_large_launch_is_specialised_at_once)
     assert_int_equal(code->known.local_size[0], 16);
     assert_memory_equal(code->known.allocation, ((uint8_t[]){1, 2, 2, 0}), 4);
     assert_memory_equal(code->known.pointer_facts,
-                        ((uint8_t[]){US_POINTER_ALIGNED, US_POINTER_ALIGNED, 0}), 3);
+                        ((uint8_t[]){US_POINTER_ALIGNED, US_POINTER_ALIGNED, US_POINTER_ALIGNED}),
+                        3);
     us_variants_destroy(set);
 }
 
@@ -125,6 +126,18 @@ TEST(a_scalar_that_changes_costs_one_more_build)
     us_variants *set = new_set(false);
     for (uint32_t step = 0; step < 50; step++)
         assert_int_equal(choose(set, LARGE, step)->known.allocation[1], 2);
+    assert_int_equal(builds, 3);
+    us_variants_destroy(set);
+}
+
+TEST(alignment_by_chance_costs_at_most_one_more_build)
+{
+    us_variants *set = new_set(false);
+    for (int i = 0; i < 8; i++)
+        choose_for(
+            set, &(us_range){{LARGE, 1, 1}, {0}, {16, 1, 1}, 1},
+            &(arguments){
+                {heap[0] + (i & 1) * 16, heap[2] + (i & 2) * 8, heap[4] + (i & 4) * 4}, 0, 0});
     assert_int_equal(builds, 3);
     us_variants_destroy(set);
 }
@@ -252,6 +265,7 @@ int main(void)
         cmocka_unit_test(a_small_launch_gets_quick_general_code),
         cmocka_unit_test(a_large_launch_is_specialised_at_once),
         cmocka_unit_test(a_scalar_that_changes_costs_one_more_build),
+        cmocka_unit_test(alignment_by_chance_costs_at_most_one_more_build),
         cmocka_unit_test(the_end_of_one_allocation_is_not_taken_for_the_next),
         cmocka_unit_test(a_hot_kernel_improves_in_the_background_and_a_warm_cache_starts_there),
         cmocka_unit_test(a_launch_that_proves_slow_counts_as_large),
