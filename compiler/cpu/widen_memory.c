@@ -68,7 +68,9 @@ static LLVMValueRef transfer(const access *a, LLVMTypeRef type, LLVMValueRef sto
                         (LLVMTypeRef[]){type, LLVMTypeOf(address)}, 2, operands, count);
     if (LLVM_VERSION_MAJOR >= 22)
         us_add_attribute(ir, call, stored ? 2 : 1, "align", alignment);
-    return like_original(a, call);
+    like_original(a, call);
+    /* LLVM 22 merges a masked load into a select on the same mask, even across a store. */
+    return stored || separate ? call : LLVMBuildFreeze(ir->builder, call, "");
 }
 
 static int mirrored(int lane, int width)
