@@ -13,7 +13,9 @@ enum {
     /* Below this many instructions, checking a guard costs more than it can gain. */
     BRIEF_COST = 20000,
     BRIEF_NANOSECONDS = 2000,
-    LARGE_NANOSECONDS = 500000, /* a launch that was measured to take this long is large */
+    LARGE_NANOSECONDS = 500000,  /* a launch that was measured to take this long is large */
+    SLOW_NANOSECONDS = 30000000, /* and one this long would have paid for the compile */
+    ASSUMED_ROUNDS = 100,
     COST_PER_NANOSECOND = 2,
     MAX_BYTES_PER_INSTRUCTION = 2,
     HOT_NANOSECONDS = 3000000, /* doubles each time that it is reached */
@@ -316,11 +318,27 @@ typedef struct {
     bool brief, large;
 } launch_size;
 
-static launch_size size_up(const us_variants *set, const us_range *range)
+/* The estimate assumes short loops, but an argument that the compiler would like to know may well
+ * be a trip count. */
+static uint64_t loop_factor(const us_built *kernel, const us_launch_view *launch)
+{
+    int32_t largest = ASSUMED_ROUNDS;
+    for (uint64_t words = kernel->unbounded ? kernel->useful_words : 0; words; words &= words - 1) {
+        size_t offset = __builtin_ctzll(words) * sizeof(int32_t);
+        int32_t value = 0;
+        if (offset + sizeof value <= launch->args_size)
+            memcpy(&value, (const char *)launch->args + offset, sizeof value);
+        largest = value > largest ? value : largest;
+    }
+    return largest / ASSUMED_ROUNDS;
+}
+
+static launch_size size_up(const us_variants *set, const us_launch_view *launch)
 {
     const us_built *kernel = &set->variants[0]->built;
-    uint64_t items = us_range_items(range);
+    uint64_t items = us_range_items(launch->range);
     uint64_t cost = us_saturating_product(items, kernel->estimated_cost);
+    cost = us_saturating_product(cost, loop_factor(kernel, launch));
     uint64_t measured = set->policy.repeatable ? UINT64_MAX : us_variants_predict(set, items);
     bool is_measured = measured != UINT64_MAX;
 
@@ -344,7 +362,7 @@ ur_result_t us_variants_choose(us_variants *set, const us_launch_view *launch, u
         best = best_match(set, range_facts, NULL);
     }
 
-    launch_size size = size_up(set, launch->range);
+    launch_size size = size_up(set, launch);
     if (size.brief) {
         if (!is_optimized(best) && !set->cannot_optimize)
             warm(set, range_facts, NULL, size.nanoseconds);
@@ -381,6 +399,12 @@ void us_variants_record(us_variants *set, uint64_t items, uint64_t nanoseconds)
 {
     uint64_t each = us_saturating_product(nanoseconds, 1000) / us_max(items, 1);
     atomic_store_explicit(&set->picoseconds_per_item, us_max(each, 1), memory_order_relaxed);
+
+    /* It may be the kernel's only launch, but the next process can do better. */
+    const variant *first = set->variants[0];
+    if (nanoseconds >= SLOW_NANOSECONDS && set->count == 1 && !set->policy.repeatable &&
+        !set->cannot_optimize)
+        improve(set, &first->known);
 }
 
 uint64_t us_variants_predict(const us_variants *set, uint64_t items)

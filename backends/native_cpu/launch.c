@@ -14,6 +14,9 @@
 
 enum {
     BRIEF_COST = 100000, /* instructions of all work-items, before vectorizing */
+    /* Vectorized code may have up to this many, if it has been seen to be that fast. */
+    MEASURED_BRIEF_COST = 2000000,
+    BRIEF_NANOSECONDS = 3000,
     SCRATCH_ITEMS_ALIGN = 64,
 };
 
@@ -62,9 +65,12 @@ ur_result_t us_cpu_prepare(us_cpu_launch *launch, us_log *log)
 
 bool us_cpu_is_brief(const us_cpu_launch *launch)
 {
-    uint64_t cost = launch->code->traits->bounded_cost;
-    return cost && !launch->cooperative &&
-           us_saturating_product(cost, us_range_items(&launch->grid.range)) <= BRIEF_COST;
+    uint64_t items = us_range_items(&launch->grid.range);
+    uint64_t cost = us_saturating_product(launch->code->traits->bounded_cost, items);
+    if (!cost || cost > MEASURED_BRIEF_COST || launch->cooperative)
+        return false;
+    return cost <= BRIEF_COST ||
+           us_variants_predict(us_cpu_kernel_variants(launch->kernel), items) <= BRIEF_NANOSECONDS;
 }
 
 static void run_box(const seat_state *seat, const us_cpu_box *box)

@@ -23,7 +23,7 @@ typedef struct {
 } fake_code;
 
 static atomic_uint builds;
-static bool optimizer_is_broken;
+static bool optimizer_is_broken, has_loop;
 static fake_code on_disk[US_MAX_VARIANTS];
 static unsigned on_disk_count;
 
@@ -54,7 +54,10 @@ static ur_result_t build(void *context, const us_build_order *order, us_log *log
     }
     fake_code *code = malloc(sizeof *code);
     *code = wanted;
-    *out = (us_built){.code = code, .useful_words = 1 << COUNT_WORD | 1, .estimated_cost = COST};
+    *out = (us_built){.code = code,
+                      .useful_words = 1 << COUNT_WORD | !has_loop,
+                      .estimated_cost = COST,
+                      .unbounded = has_loop};
     return UR_RESULT_SUCCESS;
 }
 
@@ -77,7 +80,7 @@ static us_variants *new_set_on_same_disk(bool repeatable)
 static us_variants *new_set(bool repeatable)
 {
     on_disk_count = 0;
-    optimizer_is_broken = false;
+    optimizer_is_broken = has_loop = false;
     return new_set_on_same_disk(repeatable);
 }
 
@@ -175,8 +178,32 @@ TEST(a_launch_that_proves_slow_counts_as_large)
 {
     us_variants *set = new_set(false);
     assert_int_equal(choose(set, SMALL, 1)->tier, US_TIER_QUICK);
-    us_variants_record(set, SMALL, 1000000000);
+    us_variants_record(set, SMALL, 1000000);
     assert_int_equal(choose(set, SMALL, 1)->tier, US_TIER_OPTIMIZED);
+    us_variants_destroy(set);
+}
+
+TEST(a_high_trip_count_makes_a_launch_large)
+{
+    us_variants *set = new_set(false);
+    has_loop = true;
+    assert_int_equal(choose(set, 1, 1000)->tier, US_TIER_QUICK);
+    assert_int_equal(choose(set, 1, 100000000)->tier, US_TIER_OPTIMIZED);
+    us_variants_destroy(set);
+}
+
+TEST(one_very_slow_launch_leaves_better_code_for_the_next_process)
+{
+    us_variants *set = new_set(false);
+    assert_int_equal(choose(set, 1, 1)->tier, US_TIER_QUICK);
+    while (builds < 2) {
+        us_variants_record(set, 1, 1000000000);
+        sched_yield();
+    }
+    us_variants_destroy(set);
+
+    set = new_set_on_same_disk(false);
+    assert_int_equal(choose(set, 1, 1)->tier, US_TIER_OPTIMIZED);
     us_variants_destroy(set);
 }
 
@@ -269,6 +296,8 @@ int main(void)
         cmocka_unit_test(the_end_of_one_allocation_is_not_taken_for_the_next),
         cmocka_unit_test(a_hot_kernel_improves_in_the_background_and_a_warm_cache_starts_there),
         cmocka_unit_test(a_launch_that_proves_slow_counts_as_large),
+        cmocka_unit_test(a_high_trip_count_makes_a_launch_large),
+        cmocka_unit_test(one_very_slow_launch_leaves_better_code_for_the_next_process),
         cmocka_unit_test(quick_code_stands_in_if_the_optimiser_fails),
         cmocka_unit_test(threads_that_ask_together_share_the_builds),
         cmocka_unit_test(random_launches_only_get_code_whose_facts_hold),
