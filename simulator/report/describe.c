@@ -15,7 +15,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-enum { STACK_SHOWN = 3, STACK_KEPT = 8 };
+enum { STACK_SHOWN = 3, STACK_KEPT = 8, NAME_SHOWN = 100 };
 
 typedef struct {
     FILE *out;
@@ -57,10 +57,24 @@ static const char *tidy_path(const char *file, char path[PATH_MAX])
     return strstr(file, "./") && realpath(file, path) ? path : file;
 }
 
+/* A library's kernel may have a name of thousands of characters. The record keeps it whole. */
+static void say_name(writer *w, const char *name)
+{
+    int depth = 0;
+    bool shorten = strlen(name) > NAME_SHOWN;
+    for (const char *at = name; *at; at++) {
+        depth -= shorten && *at == '>' && depth;
+        if (!depth)
+            say(w, shorten && *at == '<' ? "%c..." : "%c", *at);
+        depth += shorten && *at == '<';
+    }
+}
+
 static void say_place(writer *w, const char *lead, const us_place *place)
 {
     if (!place->file) {
-        say(w, "%s in %s", lead, us_readable_name(place->function));
+        say(w, "%s in ", lead);
+        say_name(w, us_readable_name(place->function));
         return;
     }
     char path[PATH_MAX];
@@ -128,8 +142,9 @@ static void describe_actor(writer *w, const us_actor *actor, json_t *record)
 {
     const char *kernel = us_readable_name(actor->kernel);
     match(w, kernel);
-    say(w, "%s%s%s on device %u", actor->what, kernel ? " " : "", kernel ? kernel : "",
-        actor->device);
+    say(w, kernel ? "%s " : "%s", actor->what);
+    say_name(w, kernel ? kernel : "");
+    say(w, " on device %u", actor->device);
     if (actor->queue)
         say(w, ", queue %u", actor->queue);
     set_text(record, "by", actor->what);

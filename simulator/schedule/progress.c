@@ -51,6 +51,9 @@ static void describe_queues(us_log *log)
                          blocker ? "held: " : "spinning on memory that nothing changes: ", command);
         if (blocker)
             describe_command(log, "  which waits for ", blocker);
+        const us_command *next = TAILQ_NEXT(command, in_stream);
+        if (next && next->task)
+            describe_command(log, "  ahead of ", next);
     }
 }
 
