@@ -1,0 +1,4 @@
+uint triple(uint value)
+{
+    return 3 * value;
+}
