@@ -236,7 +236,7 @@ ur_result_t us_urMemGetNativeHandle(ur_mem_handle_t buffer, ur_device_handle_t d
     us_operation_init(&unused, UR_COMMAND_ENQUEUE_NATIVE_EXP);
     /* A native command has brought the buffers that it lists. */
     US_TRY(is_in_native_command ? us_buffer_use(buffer, site, (us_use){0}, &address, &unused)
-                                : us_buffer_bring(buffer, site, &address));
+                                : us_buffer_bring(buffer, site, 0, buffer->size, &address));
     *out = (ur_native_handle_t)address;
     return UR_RESULT_SUCCESS;
 }

@@ -28,13 +28,20 @@ typedef enum {
     US_KIND_EXTERNAL_SEMAPHORE,
 } us_kind;
 
+/* Upstream's loader calls an adapter through the first word of each handle. */
+extern void (*const us_dispatch_table[])(void);
+
 typedef struct {
+    const void *dispatch;
     us_kind kind;
     _Atomic uint32_t references;
 } us_object;
 
+#define US_OBJECT(kind, references) {(const void *)us_dispatch_table, kind, references}
+
 static inline void us_object_init(us_object *object, us_kind kind)
 {
+    object->dispatch = (const void *)us_dispatch_table;
     object->kind = kind;
     atomic_store_explicit(&object->references, 1, memory_order_relaxed);
 }

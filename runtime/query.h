@@ -11,16 +11,25 @@ typedef struct {
     size_t *size;
 } us_query;
 
-static inline ur_result_t us_answer_bytes(us_query query, const void *bytes, size_t size)
+/* For a caller that then writes the value itself, unless query.value is NULL. */
+static inline ur_result_t us_answer_size(us_query query, size_t size)
 {
+    if (!query.value && !query.size && size)
+        return us_fail(UR_RESULT_ERROR_INVALID_NULL_POINTER, "both outputs are NULL");
     if (query.value && query.capacity < size)
         return us_fail(UR_RESULT_ERROR_INVALID_SIZE,
                        "the answer takes %zu bytes, but there is room for %zu", size,
                        query.capacity);
-    if (query.value && size)
-        memcpy(query.value, bytes, size);
     if (query.size)
         *query.size = size;
+    return UR_RESULT_SUCCESS;
+}
+
+static inline ur_result_t us_answer_bytes(us_query query, const void *bytes, size_t size)
+{
+    US_TRY(us_answer_size(query, size));
+    if (query.value && size)
+        memcpy(query.value, bytes, size);
     return UR_RESULT_SUCCESS;
 }
 

@@ -145,24 +145,31 @@ static ur_result_t add_hint(ur_exp_command_buffer_handle_t buffer, ur_command_t 
     return add_transfer(buffer, &operation, given);
 }
 
+static ur_result_t add_choice(us_recorded_launch *launch, ur_kernel_handle_t kernel)
+{
+    us_choice *choice = &launch->choices[launch->choice_count++];
+    choice->kernel = us_kernel_retain(kernel);
+    pthread_mutex_lock(&kernel->lock);
+    ur_result_t result = us_arguments_copy(&choice->arguments, &kernel->arguments);
+    pthread_mutex_unlock(&kernel->lock);
+    return result;
+}
+
 static ur_result_t record_launch(us_node *node, ur_kernel_handle_t kernel, const us_shape *shape,
                                  uint32_t alternative_count, const ur_kernel_handle_t *alternatives)
 {
     us_recorded_launch *launch = node->launch =
-        calloc(1, sizeof *launch + (((size_t)alternative_count + 1) * sizeof(ur_kernel_handle_t)));
+        calloc(1, sizeof *launch + (((size_t)alternative_count + 1) * sizeof(us_choice)));
     if (!launch)
         return us_out_of_memory();
-    launch->kernel = launch->choices[launch->choice_count++] = us_kernel_retain(kernel);
+    launch->chosen = launch->choices;
+    us_launch_set_range(launch, shape);
+    US_TRY(add_choice(launch, kernel));
     for (uint32_t i = 0; i < alternative_count; i++) {
         if (alternatives[i] == kernel)
             return us_fail(UR_RESULT_ERROR_INVALID_VALUE, "a kernel is no alternative to itself");
-        launch->choices[launch->choice_count++] = us_kernel_retain(alternatives[i]);
+        US_TRY(add_choice(launch, alternatives[i]));
     }
-    us_launch_set_range(launch, shape);
-    pthread_mutex_lock(&kernel->lock);
-    ur_result_t result = us_arguments_copy(&launch->arguments, &kernel->arguments);
-    pthread_mutex_unlock(&kernel->lock);
-    US_TRY(result);
     return us_node_describe_launch(node);
 }
 

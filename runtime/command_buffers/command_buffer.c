@@ -28,10 +28,9 @@ void us_node_keep(us_node *node, const us_operation *operation, void *memory)
 void us_node_destroy(us_node *node)
 {
     drop_operation(node);
-    if (node->launch) {
-        us_arguments_free(&node->launch->arguments);
-        for (uint32_t i = 0; i < node->launch->choice_count; i++)
-            us_kernel_release(node->launch->choices[i]);
+    for (uint32_t i = 0; node->launch && i < node->launch->choice_count; i++) {
+        us_arguments_free(&node->launch->choices[i].arguments);
+        us_kernel_release(node->launch->choices[i].kernel);
     }
     us_events_free(&node->waits);
     us_event_release(node->signal);
@@ -59,7 +58,7 @@ void us_launch_set_range(us_recorded_launch *launch, const us_shape *shape)
 ur_result_t us_node_describe_launch(us_node *node)
 {
     us_recorded_launch *launch = node->launch;
-    const us_kernel_info *info = launch->kernel->info;
+    const us_kernel_info *info = launch->chosen->kernel->info;
     size_t block_size = us_round_up(info->args_size + 1, US_ARGS_ALIGN);
     unsigned char *memory = malloc(block_size + (info->param_count * sizeof(us_access)));
     if (!memory)
@@ -69,11 +68,11 @@ ur_result_t us_node_describe_launch(us_node *node)
                       .global = launch->global,
                       .local = launch->has_local ? launch->local : NULL};
     us_operation operation;
-    pthread_mutex_lock(&launch->kernel->lock);
+    pthread_mutex_lock(&launch->chosen->kernel->lock);
     ur_result_t result = us_describe_launch(
-        node->owner->site, launch->kernel, &launch->arguments, &shape,
+        node->owner->site, launch->chosen->kernel, &launch->chosen->arguments, &shape,
         (us_launch_room){memory, (us_access *)(memory + block_size)}, &operation);
-    pthread_mutex_unlock(&launch->kernel->lock);
+    pthread_mutex_unlock(&launch->chosen->kernel->lock);
     if (result == UR_RESULT_SUCCESS)
         us_node_keep(node, &operation, memory);
     else

@@ -7,15 +7,19 @@
 #pragma once
 #include "runtime/programs/launch.h"
 
+typedef struct {
+    ur_kernel_handle_t kernel; /* retained */
+    us_arguments arguments;
+} us_choice;
+
 /* What a launch is described from, again at each update. */
 typedef struct {
-    ur_kernel_handle_t kernel;
-    us_arguments arguments;
+    us_choice *chosen;
     uint32_t dimensions;
     size_t offset[3], global[3], local[3];
     bool has_local;
     uint32_t choice_count;
-    ur_kernel_handle_t choices[]; /* retained: the first kernel and its alternatives */
+    us_choice choices[]; /* the first kernel and its alternatives */
 } us_recorded_launch;
 
 typedef struct ur_exp_command_buffer_command_handle_t_ {

@@ -12,11 +12,21 @@ static ur_result_t check_updatable(ur_exp_command_buffer_handle_t buffer)
                    buffer->is_final ? "updatable" : "finalized");
 }
 
+/* NULL stands for the current one. */
+static us_choice *find_choice(us_recorded_launch *launch, ur_kernel_handle_t kernel)
+{
+    for (uint32_t i = 0; i < launch->choice_count; i++)
+        if (launch->choices[i].kernel == kernel)
+            return &launch->choices[i];
+    return kernel ? NULL : launch->chosen;
+}
+
 static ur_result_t check_update(ur_exp_command_buffer_handle_t buffer, const launch_update *update)
 {
     const us_node *node = update->hCommand;
     if (!node)
         return us_fail(UR_RESULT_ERROR_INVALID_NULL_HANDLE, "hCommand is NULL");
+    US_TRY(check_updatable(buffer));
     if (!us_object_is(node, US_KIND_COMMAND) || node->owner != buffer || !node->launch)
         return us_fail(UR_RESULT_ERROR_INVALID_COMMAND_BUFFER_COMMAND_HANDLE_EXP,
                        "hCommand is not a launch in this command buffer");
@@ -29,10 +39,7 @@ static ur_result_t check_update(ur_exp_command_buffer_handle_t buffer, const lau
         (update->numNewPointerArgs && !update->pNewPointerArgList) ||
         (update->numNewValueArgs && !update->pNewValueArgList))
         return us_fail(UR_RESULT_ERROR_INVALID_NULL_POINTER, "a list of new arguments is NULL");
-    bool is_a_choice = !update->hNewKernel;
-    for (uint32_t i = 0; i < node->launch->choice_count; i++)
-        is_a_choice |= node->launch->choices[i] == update->hNewKernel;
-    if (!is_a_choice)
+    if (!find_choice(node->launch, update->hNewKernel))
         return us_fail(UR_RESULT_ERROR_INVALID_VALUE,
                        "hNewKernel was not given as an alternative when the command was appended");
     return UR_RESULT_SUCCESS;
@@ -68,15 +75,8 @@ static ur_result_t set_arguments(us_arguments *arguments, const launch_update *u
 static ur_result_t apply(const launch_update *update)
 {
     us_recorded_launch *launch = update->hCommand->launch;
-    if (update->hNewKernel && update->hNewKernel != launch->kernel) {
-        us_arguments fresh;
-        US_TRY(us_arguments_init(&fresh, update->hNewKernel->info));
-        fresh.retains_buffers = true;
-        us_arguments_free(&launch->arguments);
-        launch->arguments = fresh;
-        launch->kernel = update->hNewKernel;
-    }
-    US_TRY(set_arguments(&launch->arguments, update));
+    launch->chosen = find_choice(launch, update->hNewKernel);
+    US_TRY(set_arguments(&launch->chosen->arguments, update));
     us_launch_set_range(launch, &(us_shape){.dimensions = update->newWorkDim,
                                             .offset = update->pNewGlobalWorkOffset,
                                             .global = update->pNewGlobalWorkSize,
@@ -87,7 +87,6 @@ static ur_result_t apply(const launch_update *update)
 static ur_result_t update_launches(ur_exp_command_buffer_handle_t buffer, uint32_t count,
                                    const launch_update *updates)
 {
-    US_TRY(check_updatable(buffer));
     if (!count)
         return us_fail(UR_RESULT_ERROR_INVALID_SIZE, "there are no updates");
     for (uint32_t i = 0; i < count; i++)

@@ -15,13 +15,13 @@
 #include <pthread.h>
 #include <stdio.h>
 
-struct ur_platform_handle_t_ us_platform = {.object = {US_KIND_PLATFORM, 1}};
+struct ur_platform_handle_t_ us_platform = {.object = US_OBJECT(US_KIND_PLATFORM, 1)};
 us_backend us_driver;
 _Atomic uint64_t us_counters[US_COUNTER_COUNT];
 
-static struct ur_adapter_handle_t_ the_adapter = {.object = {US_KIND_ADAPTER, 0}};
+static struct ur_adapter_handle_t_ the_adapter = {.object = US_OBJECT(US_KIND_ADAPTER, 0)};
 static ur_result_t start_result;
-static us_log start_log;
+static char start_cause[1024];
 
 static ur_result_t load(const char *plugin, const char *name, void **symbol)
 {
@@ -80,9 +80,10 @@ static void start(void)
     start_result = start_backend(name);
     if (start_result == UR_RESULT_SUCCESS)
         return;
-    /* Without an adapter the program has no way to ask for the cause. */
-    us_log_add(&start_log, "the %s backend cannot start: %s", name, us_last_error());
-    fprintf(stderr, "understudy: error: the %s backend cannot start: %s\n", name, us_last_error());
+    snprintf(start_cause, sizeof start_cause, "the %s backend cannot start: %s", name,
+             us_last_error());
+    /* Few programs ask for the cause, and libsycl would only say that there is no device. */
+    fprintf(stderr, "understudy: error: %s\n", start_cause);
 }
 
 ur_backend_t us_shown_backend(void)
@@ -97,9 +98,7 @@ ur_result_t us_urAdapterGet(uint32_t capacity, ur_adapter_handle_t *adapters, ui
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start);
     if (count)
-        *count = start_result == UR_RESULT_SUCCESS;
-    if (start_result != UR_RESULT_SUCCESS)
-        return us_fail(start_result, "%s", start_log.text ? start_log.text : "no backend");
+        *count = 1;
     if (adapters && capacity) {
         us_object_retain(&the_adapter.object);
         *adapters = &the_adapter;
@@ -168,7 +167,9 @@ ur_result_t us_urPlatformGet(ur_adapter_handle_t adapter, uint32_t capacity,
     if (!platforms && !count)
         return us_fail(UR_RESULT_ERROR_INVALID_VALUE, "both outputs are NULL");
     if (count)
-        *count = 1;
+        *count = start_result == UR_RESULT_SUCCESS;
+    if (start_result != UR_RESULT_SUCCESS)
+        return us_fail(start_result, "%s", start_cause);
     if (platforms && capacity)
         *platforms = &us_platform;
     return UR_RESULT_SUCCESS;

@@ -53,7 +53,7 @@ static void destroy_root(ur_mem_handle_t root)
     ur_context_handle_t context = root->context;
     char *unused;
     if (root->is_adopted && !root->owns_adopted) /* its owner expects the latest contents */
-        us_buffer_bring(root, (us_site){context, root->adopted_home}, &unused);
+        us_buffer_bring(root, (us_site){context, root->adopted_home}, 0, root->size, &unused);
     if (root->borrowed.base)
         us_block_remove(&root->borrowed);
     us_history_free(&root->history);
@@ -136,12 +136,13 @@ ur_result_t us_buffer_use(ur_mem_handle_t buffer, us_site site, us_use use, char
     return UR_RESULT_SUCCESS;
 }
 
-ur_result_t us_buffer_bring(ur_mem_handle_t buffer, us_site site, char **address)
+ur_result_t us_buffer_bring(ur_mem_handle_t buffer, us_site site, size_t offset, size_t size,
+                            char **address)
 {
     us_operation operation;
     us_operation_init(&operation, UR_COMMAND_EVENTS_WAIT);
     operation.command.work.internal = true;
-    US_TRY(us_buffer_use(buffer, site, (us_use){0, buffer->size, true, true}, address, &operation));
+    US_TRY(us_buffer_use(buffer, site, (us_use){offset, size, true, true}, address, &operation));
     if (!buffer->root->migrates)
         return UR_RESULT_SUCCESS;
     ur_queue_handle_t queue;
@@ -199,9 +200,11 @@ static ur_result_t provide_storage(ur_mem_handle_t root, char *data)
         return UR_RESULT_SUCCESS;
     }
     root->initial = data;
+    if (root->host) /* it is read at the first use */
+        return UR_RESULT_SUCCESS;
     if (!root->migrates)
         return make_copy(root, (us_site){root->context, 0});
-    if (data && !root->host) { /* it is not known yet which device wants it */
+    if (data) { /* it is not known yet which device wants it */
         root->initial = root->snapshot = malloc(root->size);
         if (!root->snapshot)
             return us_out_of_memory();

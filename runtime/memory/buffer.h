@@ -65,8 +65,9 @@ typedef struct {
 ur_result_t us_buffer_use(ur_mem_handle_t buffer, us_site site, us_use use, char **address,
                           us_operation *operation);
 
-/* Brings the whole buffer to the site, where code outside the runtime will read or write it. */
-ur_result_t us_buffer_bring(ur_mem_handle_t buffer, us_site site, char **address);
+/* Brings the bytes to the site, where something outside the context will read or write them. */
+ur_result_t us_buffer_bring(ur_mem_handle_t buffer, us_site site, size_t offset, size_t size,
+                            char **address);
 
 /* Makes a buffer over memory of `kind` that exists, at a home of the context. */
 ur_result_t us_buffer_adopt(us_site site, us_memory_kind kind, us_bytes memory, bool owned,

@@ -170,12 +170,29 @@ ur_result_t us_urEnqueueMemBufferWrite(ur_queue_handle_t queue, ur_mem_handle_t 
                         us_side_at(from), size, blocking, PASS_ON);
 }
 
+/* A buffer of another context is, to this one, plain memory. */
+static ur_result_t side_for(ur_queue_handle_t queue, ur_mem_handle_t buffer, size_t offset,
+                            size_t size, us_side *out)
+{
+    *out = us_side_in(buffer, offset);
+    if (buffer->context == queue->context)
+        return UR_RESULT_SUCCESS;
+    char *address = NULL;
+    US_TRY(us_buffer_bring(buffer, (us_site){buffer->context, 0}, offset, size, &address));
+    *out = us_side_at(address);
+    return UR_RESULT_SUCCESS;
+}
+
 ur_result_t us_urEnqueueMemBufferCopy(ur_queue_handle_t queue, ur_mem_handle_t from,
                                       ur_mem_handle_t to, size_t from_offset, size_t to_offset,
                                       size_t size, WAITS_AND_EVENT)
 {
-    return enqueue_copy(queue, UR_COMMAND_MEM_BUFFER_COPY, us_side_in(to, to_offset),
-                        us_side_in(from, from_offset), size, false, PASS_ON);
+    us_side target, source;
+    US_TRY(side_for(queue, to, to_offset, size, &target));
+    US_TRY(side_for(queue, from, from_offset, size, &source));
+    /* The other context does not know of this queue, and could move or free the bytes. */
+    bool blocking = !target.buffer || !source.buffer;
+    return enqueue_copy(queue, UR_COMMAND_MEM_BUFFER_COPY, target, source, size, blocking, PASS_ON);
 }
 
 ur_result_t us_urEnqueueMemBufferReadRect(ur_queue_handle_t queue, ur_mem_handle_t buffer,

@@ -346,7 +346,7 @@ ur_result_t us_urPhysicalMemCreate(ur_context_handle_t context, ur_device_handle
         return us_out_of_memory();
     }
     *memory = (struct ur_physical_mem_handle_t_){
-        .object = {US_KIND_PHYSICAL_MEM, 1},
+        .object = US_OBJECT(US_KIND_PHYSICAL_MEM, 1),
         .keepers = 1,
         .context = context,
         .device = device,

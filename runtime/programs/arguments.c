@@ -45,11 +45,9 @@ ur_result_t us_arguments_copy(us_arguments *out, const us_arguments *from)
     US_TRY(us_arguments_init(out, from->info));
     out->retains_buffers = true;
     memcpy(out->block, from->block, from->info->args_size);
-    for (uint32_t i = 0; i < from->info->param_count; i++) {
-        if (from->each[i].buffer)
-            US_TRY(check_buffer(from, i));
-        replace(out, i, from->each[i]);
-    }
+    for (uint32_t i = 0; i < from->info->param_count; i++)
+        if (!from->each[i].buffer || us_object_is(from->each[i].buffer, US_KIND_MEM))
+            replace(out, i, from->each[i]);
     return UR_RESULT_SUCCESS;
 }
 

@@ -94,6 +94,41 @@ ur_result_t us_urProgramSetSpecializationConstants(ur_program_handle_t program, 
     return result;
 }
 
+/* With the base's lock held. */
+static ur_result_t build_variant(ur_program_handle_t variant, ur_program_handle_t base,
+                                 uint32_t count, const ur_specialization_constant_info_t *list)
+{
+    for (uint32_t i = 0; i < base->constant_count; i++) {
+        const us_constant_value *old = &base->constants[i];
+        US_TRY(set(variant, &(ur_specialization_constant_info_t){old->id, old->size, old->value}));
+    }
+    US_TRY(us_urProgramSetSpecializationConstants(variant, count, list));
+    for (uint32_t i = 0; i < base->context->home_count; i++)
+        if (base->states[i].made.type == UR_PROGRAM_BINARY_TYPE_EXECUTABLE)
+            US_TRY(us_urProgramBuildExp(variant, 1, &base->context->homes[i].device,
+                                        base->states[i].made.options));
+    return UR_RESULT_SUCCESS;
+}
+
+ur_result_t us_program_vary(ur_program_handle_t base, uint32_t count,
+                            const ur_specialization_constant_info_t *list, ur_program_handle_t *out)
+{
+    if (!base->is_from_il)
+        return us_fail(UR_RESULT_ERROR_INVALID_PROGRAM, "the program was not made from IL");
+    us_bytes image = base->states[0].given.sources->list->image;
+    if (find(image, SpvOpVariable, 3, (int64_t[]){-1, -1, SpvStorageClassCrossWorkgroup}))
+        return us_fail(
+            UR_RESULT_ERROR_UNSUPPORTED_FEATURE,
+            "the kernel would not share the program's variables: set the constants on the program");
+    US_TRY(us_urProgramCreateWithIL(base->context, image.data, image.size, NULL, out));
+    pthread_mutex_lock(&base->lock);
+    ur_result_t result = build_variant(*out, base, count, list);
+    pthread_mutex_unlock(&base->lock);
+    if (result != UR_RESULT_SUCCESS)
+        us_program_release(*out);
+    return result;
+}
+
 ur_result_t us_program_specialize(ur_program_handle_t program, us_sources *sources,
                                   us_sources **out)
 {

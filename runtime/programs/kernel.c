@@ -58,7 +58,7 @@ ur_result_t us_kernel_bind(ur_kernel_handle_t kernel, uint32_t home, const us_bi
     *out = &kernel->bindings[home];
     if (kernel->bindings[home].info)
         return UR_RESULT_SUCCESS;
-    ur_program_handle_t program = kernel->program;
+    ur_program_handle_t program = kernel->variant ? kernel->variant : kernel->program;
     us_binding binding;
     pthread_mutex_lock(&program->lock);
     ur_result_t result = look_up(program, home, kernel->info->name, &binding);
@@ -96,6 +96,11 @@ void us_kernel_release(ur_kernel_handle_t kernel)
     if (!kernel || !us_object_release(&kernel->object))
         return;
     ur_program_handle_t program = kernel->program;
+    while (kernel->variant) {
+        ur_program_handle_t variant = kernel->variant;
+        kernel->variant = variant->older;
+        us_program_release(variant);
+    }
     us_arguments_free(&kernel->arguments);
     pthread_mutex_destroy(&kernel->lock);
     free(kernel);
@@ -185,6 +190,22 @@ ur_result_t us_urKernelSetArgMemObj(ur_kernel_handle_t kernel, uint32_t index,
 {
     pthread_mutex_lock(&kernel->lock);
     ur_result_t result = us_arguments_set_buffer(&kernel->arguments, index, buffer, properties);
+    pthread_mutex_unlock(&kernel->lock);
+    return result;
+}
+
+ur_result_t us_urKernelSetSpecializationConstants(ur_kernel_handle_t kernel, uint32_t count,
+                                                  const ur_specialization_constant_info_t *list)
+{
+    ur_program_handle_t variant;
+    pthread_mutex_lock(&kernel->lock);
+    ur_result_t result =
+        us_program_vary(kernel->variant ? kernel->variant : kernel->program, count, list, &variant);
+    if (result == UR_RESULT_SUCCESS) {
+        variant->older = kernel->variant;
+        kernel->variant = variant;
+        memset(kernel->bindings, 0, variant->context->home_count * sizeof(us_binding));
+    }
     pthread_mutex_unlock(&kernel->lock);
     return result;
 }

@@ -21,7 +21,8 @@ struct ur_kernel_handle_t_ {
 
     pthread_mutex_t lock; /* guards the rest */
     us_arguments arguments;
-    us_binding bindings[]; /* by home; made on demand */
+    ur_program_handle_t variant; /* runs in place of the program; NULL unless constants were set */
+    us_binding bindings[];       /* by home; made on demand */
 };
 
 static inline ur_kernel_handle_t us_kernel_retain(ur_kernel_handle_t kernel)

@@ -300,11 +300,7 @@ static const us_binary *binary_of(const us_program_state *state)
 static ur_result_t answer_binaries(us_query query, ur_program_handle_t program, bool only_sizes)
 {
     size_t size = program->device_count * sizeof(size_t);
-    if (query.value && query.capacity < size)
-        return us_fail(UR_RESULT_ERROR_INVALID_SIZE, "there must be room for %u devices",
-                       program->device_count);
-    if (query.size)
-        *query.size = size;
+    US_TRY(us_answer_size(query, size));
     for (uint32_t i = 0; query.value && i < program->device_count; i++) {
         const us_binary *binary = binary_of(state_of(program, i));
         if (only_sizes)

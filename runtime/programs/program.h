@@ -35,6 +35,7 @@ struct ur_program_handle_t_ {
     ur_device_handle_t *devices;
     uint32_t device_count;
     us_group_size_note *notes; /* from metadata */
+    ur_program_handle_t older; /* of a kernel's variant: the one before, for recorded launches */
 
     pthread_mutex_t lock;  /* guards the rest */
     uint32_t kernel_count; /* while there are any, executable code stays as it is */
@@ -61,6 +62,11 @@ ur_result_t us_program_code(ur_program_handle_t program, uint32_t *home, us_code
 
 /* Without it. */
 ur_result_t us_program_instance(ur_program_handle_t program, uint32_t home, us_instance **out);
+
+/* Builds a program like `base`, which was made from IL, but with these constants too. */
+ur_result_t us_program_vary(ur_program_handle_t base, uint32_t count,
+                            const ur_specialization_constant_info_t *list,
+                            ur_program_handle_t *out);
 
 /* With the lock held: `sources` with the program's specialization constants, as a new reference. */
 ur_result_t us_program_specialize(ur_program_handle_t program, us_sources *sources,

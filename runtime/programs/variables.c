@@ -46,11 +46,13 @@ static ur_result_t locate_in_variable(ur_queue_handle_t queue, ur_program_handle
 
 /* libsycl sets up a device_global by filling new USM and writing its address to the variable. It
  * polls the events of both until they are complete, and if it finds only some of them complete, it
- * releases the wrong ones and goes on to use them. So all must be complete at its first look. */
+ * releases the wrong ones and goes on to use them. So all must be complete at its first look.
+ * A backend that checks sees to that itself, without a wait that could hide a race. */
 static bool is_libsycl_setting_up(const void *from, size_t count, uint32_t wait_count)
 {
     const void *address;
-    if (count != sizeof address || wait_count || us_block_find(from) || !us_client_is_sycl())
+    if (count != sizeof address || wait_count || us_block_find(from) || us_backend_checks() ||
+        !us_client_is_sycl())
         return false;
     memcpy((void *)&address, from, sizeof address);
     us_block *block = us_block_find(address);

@@ -27,7 +27,7 @@ ur_result_t us_event_create(ur_queue_handle_t queue, ur_command_t command, ur_ev
         queue->allocated_events++;
     }
     *event = (struct ur_event_handle_t_){
-        .object = {US_KIND_EVENT, 1},
+        .object = US_OBJECT(US_KIND_EVENT, 1),
         .queue = queue,
         .command = command,
         .epoch = atomic_load_explicit(&queue->epoch, memory_order_relaxed),

@@ -56,7 +56,9 @@ static ur_result_t submit_to_lane(ur_queue_handle_t queue, uint32_t lane, const 
     US_TRY(us_queue_open_lane(queue, lane));
     us_stream *stream = queue->lanes[lane].stream;
     if (event && event->timed)
-        event->submitted = us_driver.clock(queue->device->unit);
+        event->submitted = event->command == UR_COMMAND_TIMESTAMP_RECORDING_EXP
+                               ? event->queued
+                               : us_driver.clock(queue->device->unit);
     us_marker *marker = NULL, **done = event ? &marker : NULL;
     US_TRY(command->graph ? us_driver.graphs->submit(stream, command->graph, &command->work, done)
                           : us_driver.submit(stream, &command->work, done));
@@ -135,6 +137,8 @@ static void prune_open(ur_queue_handle_t queue)
             us_event_release(event);
     }
     queue->open.count = kept;
+    if (!kept && queue->open.capacity > FEW)
+        us_events_free(&queue->open);
 }
 
 /* Once a failure has been reported, the barrier that it broke must not break what follows. */

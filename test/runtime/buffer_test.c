@@ -111,6 +111,27 @@ TEST(a_buffer_over_host_memory_is_mapped_there)
     OK(urMemRelease(buffer));
 }
 
+TEST(a_copy_reaches_a_buffer_of_another_context)
+{
+    ur_context_handle_t context;
+    ur_queue_handle_t queue;
+    ur_mem_handle_t near, far = fixture_buffer(BYTES, NULL);
+    OK(urContextCreate(1, fixture.devices, NULL, &context));
+    OK(urQueueCreate(context, fixture.devices[0], NULL, &queue));
+    OK(urMemBufferCreate(context, 0, BYTES, NULL, &near));
+    OK(urEnqueueMemBufferFill(queue, near, &(uint32_t){3}, 4, 0, BYTES, 0, NULL, NULL));
+    FAILS(urEnqueueMemBufferCopy(queue, near, far, 0, 4, BYTES, 0, NULL, NULL), INVALID_SIZE,
+          "do not fit");
+    OK(urEnqueueMemBufferCopy(queue, near, far, 0, 0, BYTES, 0, NULL, NULL));
+    fixture_end_queue(queue);
+    queue = fixture_queue(1, IN_ORDER);
+    assert_buffer(queue, far, 3);
+    fixture_end_queue(queue);
+    OK(urMemRelease(near));
+    OK(urMemRelease(far));
+    OK(urContextRelease(context));
+}
+
 TEST(only_stale_bytes_migrate)
 {
     static const uint32_t zeros[256];
@@ -249,6 +270,7 @@ int main(void)
         cmocka_unit_test(boxes_go_in_across_and_out),
         cmocka_unit_test(writes_through_a_mapping_reach_other_devices),
         cmocka_unit_test(a_buffer_over_host_memory_is_mapped_there),
+        cmocka_unit_test(a_copy_reaches_a_buffer_of_another_context),
         cmocka_unit_test(only_stale_bytes_migrate),
         cmocka_unit_test(a_migration_waits_for_a_held_writer),
         cmocka_unit_test(random_commands_agree_with_the_host),

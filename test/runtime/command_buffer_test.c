@@ -128,11 +128,17 @@ TEST(an_update_changes_only_later_runs)
     OK(urCommandBufferUpdateKernelLaunchExp(commands, 1, &update));
     run(queue, commands);
 
+    update.hNewKernel = first; /* with the arguments that it had */
+    update.numNewPointerArgs = 0;
+    OK(urCommandBufferUpdateKernelLaunchExp(commands, 1, &update));
+    run(queue, commands);
+
     gate_open(&door, UR_RESULT_SUCCESS);
     gate_end(&door);
     fixture_end_queue(queue);
     assert_all(values, 10, 308);
-    assert_all(values + 10, 90, 2);
+    assert_all(values + 10, 80, 2);
+    assert_all(values + 90, 10, 104);
     assert_all(others, 90, 1);
     assert_all(others + 90, 10, 2);
     OK(urKernelRelease(first));

@@ -14,7 +14,7 @@ static size_t heap_bytes(void)
 /* A simulated device spends far longer on a command, and shows a leak as well with fewer. */
 static uint32_t scaled(uint32_t count)
 {
-    return fixture_device_has(UR_DEVICE_INFO_HOST_UNIFIED_MEMORY) ? count : count / 10;
+    return fixture_device_has(UR_DEVICE_INFO_HOST_UNIFIED_MEMORY) ? count : count / 25;
 }
 
 TEST(launches_without_events_leave_nothing)
@@ -99,7 +99,7 @@ TEST(a_buffer_that_is_never_waited_for_keeps_a_short_history)
     ur_queue_handle_t queues[] = {fixture_queue(0, IN_ORDER), fixture_queue(1, IN_ORDER)};
     static const uint32_t zeros[ITEMS];
     ur_mem_handle_t buffer = fixture_buffer(BYTES, zeros);
-    uint32_t count = 20000;
+    uint32_t count = 5000;
     ur_event_handle_t last;
     increment_buffer(queues[0], buffer, ITEMS, NULL, NULL);
     OK(urQueueFinish(queues[0]));

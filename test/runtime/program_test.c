@@ -15,12 +15,11 @@ static uint64_t cached(void)
     return fixture_counter(UR_EXP_COUNTER_CACHED_PROGRAMS);
 }
 
-/* Runs a kernel whose one argument is memory that holds 7, and returns its first element. */
-static uint32_t run(ur_program_handle_t program, const char *name, uint32_t device)
+/* Runs and releases a kernel whose one argument is a 7 in memory, and returns what that becomes. */
+static uint32_t run_kernel(ur_kernel_handle_t kernel, uint32_t device)
 {
     ur_queue_handle_t queue = fixture_queue(device, IN_ORDER);
     uint32_t *values = fixture_shared(device, 1, 7);
-    ur_kernel_handle_t kernel = fixture_kernel(program, name);
     OK(urKernelSetArgPointer(kernel, 0, NULL, values));
     fixture_launch(queue, kernel, 1, NULL, NULL);
     fixture_end_queue(queue);
@@ -28,6 +27,11 @@ static uint32_t run(ur_program_handle_t program, const char *name, uint32_t devi
     OK(urKernelRelease(kernel));
     fixture_free(values);
     return result;
+}
+
+static uint32_t run(ur_program_handle_t program, const char *name, uint32_t device)
+{
+    return run_kernel(fixture_kernel(program, name), device);
 }
 
 static uint32_t references(ur_program_handle_t program)
@@ -283,6 +287,18 @@ TEST(specialization_constants_are_part_of_the_build)
     }
 }
 
+TEST(a_kernel_can_have_constants_of_its_own)
+{
+    ur_program_handle_t program = with_constant(&(uint32_t){8});
+    ur_kernel_handle_t kernel = fixture_kernel(program, "k");
+    for (uint32_t value = 11; value <= 12; value++)
+        OK(urKernelSetSpecializationConstants(kernel, 1,
+                                              &(ur_specialization_constant_info_t){42, 4, &value}));
+    assert_int_equal(run_kernel(kernel, 1), 12);
+    assert_int_equal(run(program, "k", 1), 8);
+    OK(urProgramRelease(program));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -293,6 +309,7 @@ int main(void)
         cmocka_unit_test(a_damaged_binary_is_refused),
         cmocka_unit_test(programs_that_share_code_have_their_own_variables),
         cmocka_unit_test(specialization_constants_are_part_of_the_build),
+        cmocka_unit_test(a_kernel_can_have_constants_of_its_own),
     };
     return RUN(tests);
 }
