@@ -1,5 +1,6 @@
 #include "test/common/fixture.h"
 
+#include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -90,6 +91,12 @@ void fixture_end_queue(ur_queue_handle_t queue)
 
 void *fixture_read_file(const char *path, size_t *size)
 {
+    char moved[PATH_MAX];
+    const char *folder = getenv("UNDERSTUDY_TEST_KERNELS");
+    if (folder) {
+        snprintf(moved, sizeof moved, "%s/%s", folder, basename(path));
+        path = moved;
+    }
     FILE *file = fopen(path, "rb");
     long length = file && !fseek(file, 0, SEEK_END) ? ftell(file) : -1;
     void *bytes = length > 0 && !fseek(file, 0, SEEK_SET) ? malloc((size_t)length) : NULL;

@@ -41,7 +41,8 @@ ur_queue_handle_t fixture_queue(uint32_t device, ur_queue_flags_t flags);
 /* Finishes and releases it. */
 void fixture_end_queue(ur_queue_handle_t queue);
 
-/* The caller frees the bytes. */
+/* The caller frees the bytes. Where tests run away from their build folder, the variable
+ * UNDERSTUDY_TEST_KERNELS names the folder that holds the file. */
 void *fixture_read_file(const char *path, size_t *size);
 /* From a SPIR-V file, such as US_KERNEL_DIR "/kernels.spv"; not built yet. */
 ur_program_handle_t fixture_load(const char *path);
