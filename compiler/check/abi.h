@@ -50,6 +50,8 @@ typedef enum {
     US_SITE_RACES_LOCAL = 1 << 8, /* a conflicting local access may run between the same barriers */
     US_SITE_PADDING = 1 << 9,     /* the last quarter may be the padding of a 3-vector */
     US_SITE_COLLECTIVE = 1 << 10, /* a barrier that is part of a group algorithm */
+    US_SITE_UPDATED =
+        1 << 11, /* a read, or the write of the same bytes that stands for it in races */
 } us_site_flag;
 
 typedef struct {
@@ -104,8 +106,7 @@ typedef struct {
 typedef enum {
     US_CALL_ADDRESSES = 1 << 0, /* else lane i touches address + i * stride */
     US_CALL_ITEMS = 1 << 1,     /* else lane i is item + i */
-    US_CALL_SHADOWS = 1 << 2,   /* else all that it stores is defined */
-    US_CALL_WINDOW = 1 << 3,    /* the code tests its window first */
+    US_CALL_WINDOW = 1 << 2,    /* the code tests its window first */
 } us_call_flag;
 
 /* One vector instruction; a site has several if the vectorizer copies it. */
@@ -125,9 +126,11 @@ void us_host_check_fault(us_check_context *context, uint32_t site, uint64_t addr
 void us_host_check_private_fault(us_check_context *context, uint32_t site, uint64_t offset,
                                  uint64_t size, uint64_t item);
 /* Comes before an access that is in bounds. Returns whether it has put a read's `shadows`; if not,
- * they are 0. A write finds its bytes in `values` when races are checked. `lanes` may be 0. */
+ * they are 0. A write finds its bytes in `values` when races are checked, and with
+ * `stores_undefined` its `shadows`. `lanes` may be 0. */
 uint32_t us_host_check_access(us_check_context *context, const us_check_call *call,
-                              uint64_t address, uint64_t item, uint64_t lanes);
+                              uint64_t address, uint64_t item, uint64_t lanes,
+                              uint32_t stores_undefined);
 /* The same for the sites that order accesses: OBSERVE, FENCE and SUB_GROUP. */
 void us_host_check_order(us_check_context *context, const us_check_call *call, uint64_t address,
                          uint64_t item, uint64_t lanes);

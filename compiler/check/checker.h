@@ -104,7 +104,7 @@ LLVMValueRef us_check_bound(us_checker *checker, LLVMValueRef pointer, us_bound 
 
 /* phases.c */
 bool us_is_group_barrier(LLVMValueRef in);
-void us_check_mark_local_races(us_checker *checker);
+void us_check_mark_races(us_checker *checker);
 
 /* certain_use.c */
 /* Whether the load's whole value is used on every path from it, so that it needs no shadow. */

@@ -105,7 +105,8 @@ static void instrument_order_point(us_checker *checker, const us_order_point *po
 /* Whether the run-time must hear of each execution, so that a window would never be open. */
 static bool is_always_tracked(const us_checker *checker, const us_check_site *site)
 {
-    if (!us_checker_wants(checker, US_CHECK(KERNEL_RACE)))
+    if (!us_checker_wants(checker, US_CHECK(KERNEL_RACE)) ||
+        (site->kind == US_SITE_READ && site->flags & US_SITE_UPDATED))
         return false;
     return site->kind == US_SITE_WRITE || (!site->roots && (site->flags & US_SITE_RACES_LOCAL)) ||
            (site->kind == US_SITE_ATOMIC_WRITE && checker->kernel.synchronizes);
@@ -287,7 +288,7 @@ void us_check_instrument(us_ir *ir, uint32_t checks)
     start_prologue(&checker);
     us_check_survey(&checker);
     if (us_checker_wants(&checker, US_CHECK(KERNEL_RACE)))
-        us_check_mark_local_races(&checker);
+        us_check_mark_races(&checker);
     if (us_checker_wants(&checker, US_CHECK(UNINITIALIZED_READ)))
         us_check_build_shadows(&checker);
     limits *all_limits = US_NEW(&ir->arena, limits, checker.accesses.count);

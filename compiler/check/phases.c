@@ -1,4 +1,4 @@
-/* phases.c: finds the local accesses that cannot race, and so need no tracking.
+/* phases.c: finds the accesses that need no tracking for races.
  *
  * A phase is all the code that can run from one barrier to the next. Local memory belongs to one
  * group, so two of its accesses can race only if one phase holds both. In
@@ -56,8 +56,31 @@ static void mark_phase(us_checker *checker, LLVMValueRef start)
             us_site_of(checker, walk.accesses.at[i])->flags |= US_SITE_RACES_LOCAL;
 }
 
-void us_check_mark_local_races(us_checker *checker)
+/* In `a[i] += x`, whatever races with the read races with the write too. */
+static void pair_with_read(us_checker *checker, const us_memory_access *write)
 {
+    enum { MAX_DISTANCE = 100 };
+    LLVMValueRef in = write->in;
+    for (unsigned i = 0; i < MAX_DISTANCE && (in = LLVMGetPreviousInstruction(in)); i++) {
+        const us_memory_access *read = us_map_get(&checker->access_of, in);
+        bool synchronizes =
+            us_builtin_of(in) != US_NOT_BUILTIN && !us_builtin_is_pure(us_builtin_of(in));
+        if (synchronizes || us_opcode(in) == LLVMFence || (read && !us_is_plain_access(in)))
+            return;
+        if (!read || us_opcode(in) != LLVMLoad ||
+            us_access_pointer(in) != us_access_pointer(write->in) ||
+            us_site_of(checker, read)->size != us_site_of(checker, write)->size)
+            continue;
+        us_site_of(checker, read)->flags |= US_SITE_UPDATED;
+        us_site_of(checker, write)->flags |= US_SITE_UPDATED;
+    }
+}
+
+void us_check_mark_races(us_checker *checker)
+{
+    for (unsigned i = 0; i < checker->accesses.count; i++)
+        if (us_site_of(checker, &checker->accesses.at[i])->kind == US_SITE_WRITE)
+            pair_with_read(checker, &checker->accesses.at[i]);
     mark_phase(checker, checker->prologue_end);
     US_EACH_INSTRUCTION (checker->ir->kernel, in) {
         if (us_is_group_barrier(in))

@@ -203,6 +203,8 @@ void us_check_simplify(us_ir *ir)
     keep_stray_accesses(ir);
     us_ir_passes(ir, "function(sroa)");
     split_accesses(ir);
-    us_ir_passes(ir, "function(sroa,scalarizer,instsimplify,unreachableblockelim,dce,lcssa)");
+    /* A load that is hoisted now is checked once; a guarded one can no longer be moved. */
+    us_ir_passes(ir, "function(sroa,scalarizer,instsimplify,unreachableblockelim,dce,"
+                     "loop-mssa(loop-rotate,licm<no-allowspeculation>),instsimplify,lcssa)");
     drop_promises(ir);
 }

@@ -4,6 +4,7 @@
  * at most one call for all lanes. Lanes travel in the context, which keeps the call small. */
 #include "compiler/check/checker.h"
 #include "compiler/cpu/check_hooks.h"
+#include "support/numbers.h"
 
 #include <stddef.h>
 #include <string.h>
@@ -202,7 +203,7 @@ static void widen_first(const widening *w, const char *function)
 
 /* For calls whose arguments begin (context, SITE, pointer, item). */
 static LLVMValueRef call_for_lanes(const widening *w, const char *function, LLVMTypeRef result,
-                                   us_check_call about)
+                                   us_check_call about, LLVMValueRef extra)
 {
     us_ir *ir = w->ir;
     const us_lanes *pointers = &w->arguments[2], *items = &w->arguments[3];
@@ -223,8 +224,8 @@ static LLVMValueRef call_for_lanes(const widening *w, const char *function, LLVM
         stage(w, offsetof(us_check_context, items), vector_of(w, items));
     }
     LLVMValueRef constant = us_check_constant(ir, NULL, &about, sizeof about);
-    return us_call(ir, function, result,
-                   US_VALUES(w->context, constant, address, item, lane_bits(w, w->mask)));
+    LLVMValueRef arguments[] = {w->context, constant, address, item, lane_bits(w, w->mask), extra};
+    return us_call(ir, function, result, arguments, US_COUNT(arguments) - !extra);
 }
 
 static LLVMValueRef widen_access(const widening *w)
@@ -234,8 +235,10 @@ static LLVMValueRef widen_access(const widening *w)
     LLVMTypeRef shadows_type = LLVMVectorType(ir->i32, w->width);
     LLVMValueRef defined = LLVMConstNull(shadows_type), stored = w->arguments[5].vector;
     us_check_call about = {.window = new_window(ir)};
-    if (!LLVMIsNull(LLVMGetOperand(w->call, 5)))
-        about.flags |= US_CALL_SHADOWS;
+    bool has_shadows = !LLVMIsNull(LLVMGetOperand(w->call, 5));
+    LLVMValueRef stores_defined = us_const_int(ir->i1, 1);
+    if (has_shadows)
+        stores_defined = none_active(w, LLVMBuildIsNotNull(b, LLVMBuildFreeze(b, stored, ""), ""));
 
     us_fork fork = {0};
     if (us_constant_operand(w->call, 4)) {
@@ -245,18 +248,15 @@ static LLVMValueRef widen_access(const widening *w)
             load_field(w, ir->i64, w->context, window + offsetof(us_window, begin));
         LLVMValueRef room = load_field(w, ir->i64, w->context, window + offsetof(us_window, room));
         LLVMValueRef quiet = all_inside(w, &w->arguments[2], begin, room, true);
-        if (about.flags & US_CALL_SHADOWS) {
-            LLVMValueRef undefined = LLVMBuildIsNotNull(b, LLVMBuildFreeze(b, stored, ""), "");
-            quiet = LLVMBuildAnd(b, quiet, none_active(w, undefined), "");
-        }
-        fork = begin_rare(w, quiet);
+        fork = begin_rare(w, LLVMBuildAnd(b, quiet, stores_defined, ""));
     }
 
-    if (about.flags & US_CALL_SHADOWS)
+    if (has_shadows)
         stage(w, offsetof(us_check_context, shadows), stored);
     if (LLVMGetNumArgOperands(w->call) > 6)
         stage(w, offsetof(us_check_context, values), w->arguments[6].vector);
-    LLVMValueRef put = call_for_lanes(w, "us_host_check_access", ir->i32, about);
+    LLVMValueRef undefined = LLVMBuildZExt(b, LLVMBuildNot(b, stores_defined, ""), ir->i32, "");
+    LLVMValueRef put = call_for_lanes(w, "us_host_check_access", ir->i32, about, undefined);
     LLVMValueRef shadows = NULL;
     if (LLVMTypeOf(w->call) == ir->i32) {
         shadows = load_field(w, shadows_type, w->context, offsetof(us_check_context, shadows));
@@ -286,8 +286,7 @@ LLVMValueRef us_check_widen(us_ir *ir, LLVMValueRef call, const us_lanes *argume
     if (starts_with(name, US_CALL_FIRST))
         widen_first(&w, name + strlen(US_CALL_FIRST));
     else
-        call_for_lanes(&w, "us_host_check_order", ir->none,
-                       (us_check_call){.window = new_window(ir)});
+        call_for_lanes(&w, "us_host_check_order", ir->none, (us_check_call){0}, NULL);
     return NULL;
 }
 

@@ -37,15 +37,21 @@ typedef struct us_reach {
     struct us_reach *next;
 } us_reach;
 
-/* What one site has touched there. */
+/* What one site has touched there. It starts with copies of all that each access needs. */
 typedef struct us_trace {
     uint64_t base, size; /* the region's */
-    us_reach *reach;
-    const us_check_site *site;
-    bool may_race;
-    int32_t credit;           /* lines that it may still scan for a window */
+    us_page_table touched;
+    us_shadows *defined;
+    uint8_t element, value_pitch; /* bytes for each lane, in memory and in the context */
+    uint8_t run_stride;           /* `element`, or 0 if its accesses need care lane by lane */
+    bool defines, may_race;
+    int32_t credit; /* lines that it may still scan for a window */
+
     uint64_t lowest, highest; /* of the offsets at which it first touched bytes */
     uint64_t stride;          /* divides the distances between those; 0 if there is one */
+    us_reach *reach;
+    const us_check_site *site;
+    uint64_t stamp; /* the bits of a tag that name the site */
     struct us_trace *next;
 } us_trace;
 
@@ -180,21 +186,15 @@ us_region *us_region_at(us_seat *seat, uint64_t address);
 /* touches.c */
 /* NULL where there is nothing to track. */
 us_trace *us_trace_at(us_seat *seat, uint32_t site, uint64_t address);
-extern const us_touched_page us_whole_page;
-void us_touch_new_bytes(us_seat *seat, us_reach *reach, us_line_part part);
-/* The site has touched `count` consecutive elements from `offset`. */
-void us_trace_widen(us_trace *trace, uint64_t offset, unsigned count);
+/* Records new bytes that are the first of their page, or that complete it. */
+void us_start_or_end_page(us_seat *seat, us_reach *reach, us_line_part part);
+/* Comes before the trace's bounds take in `count` consecutive elements from `offset`. */
+void us_trace_find_stride(us_trace *trace, uint64_t offset, unsigned count);
 bool us_collect_footprint(us_checked_launch *launch, us_footprint *footprint);
-
-static inline uint64_t us_touched_in(const us_reach *reach, uint64_t line)
-{
-    const us_touched_page *page = us_page_table_get(&reach->touched, line / US_PAGE_LINES);
-    return page ? page->lines[line % US_PAGE_LINES] : 0;
-}
 
 /* windows.c */
 /* The call has touched nothing new at `offset`: lets it skip the bytes around that are alike. */
-void us_open_window(us_seat *seat, const us_check_call *call, us_trace *trace, uint64_t offset);
+void us_offer_window(us_seat *seat, const us_check_call *call, us_trace *trace, uint64_t offset);
 void us_close_local_windows(us_seat *seat);
 
 /* undefined.c */

@@ -27,6 +27,12 @@ static inline unsigned us_last_bit(uint64_t bits)
     return 63 - (unsigned)__builtin_clzll(bits);
 }
 
+/* The lowest and the highest of the bits. */
+static inline uint64_t us_end_bits(uint64_t bits)
+{
+    return bits ? (bits & -bits) | UINT64_C(1) << us_last_bit(bits) : 0;
+}
+
 /* How many bits in a row are set, from bit 0 up. */
 static inline unsigned us_low_ones(uint64_t bits)
 {

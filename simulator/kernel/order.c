@@ -226,9 +226,9 @@ void us_host_check_order(us_check_context *context, const us_check_call *call, u
     const us_check_site *site = &seat->sites[call->site];
     if (lanes && site->kind != US_SITE_OBSERVE)
         tick(seat);
-    /* A sub-group has at least 8 lanes, so the first and last of up to 16 cover all. */
-    if (lanes && site->kind == US_SITE_SUB_GROUP && call->width <= 2 * SMALLEST_SUB_GROUP)
-        lanes = (lanes & -lanes) | UINT64_C(1) << us_last_bit(lanes);
+    /* One lane of each sub-group is enough. */
+    if (site->kind == US_SITE_SUB_GROUP && call->width >> seat->order.sub_group_bits <= 2)
+        lanes = us_end_bits(lanes);
     for (; lanes; lanes &= lanes - 1) {
         unsigned lane = us_first_bit(lanes);
         uint64_t local = us_lane_item(context, call, item, lane);

@@ -175,7 +175,7 @@ static inline void keep(const piece *p, unsigned plane, uint64_t bytes)
     } else if (!differences) {
         kept->bytes |= bytes;
     } else if (differences & FORM || differences >> seat->tags.time_shift || bytes & ~kept->bytes ||
-               plane != WRITES) {
+               plane != WRITES || p->trace->site->flags & US_SITE_UPDATED) {
         /* The same items' write at the same time, from another site, would tell nothing new. */
         merge(seat, kept, tag, bytes);
     }
@@ -260,7 +260,7 @@ static bool conflict(const piece *p, uint64_t old, uint64_t new, uint64_t elemen
     if (is_atomic(first) && us_has_acquired(seat, item_of(seat, new)))
         return false;
     return first->kind != US_SITE_WRITE || second->kind != US_SITE_WRITE ||
-           !stores_the_same(p, element);
+           (first->flags | second->flags) & US_SITE_UPDATED || !stores_the_same(p, element);
 }
 
 static void report(const piece *p, uint64_t old, uint64_t new, uint64_t element)
@@ -369,7 +369,7 @@ static inline void keep_among(const piece *p, unsigned plane)
         keep(p, plane, p->record.bytes & ~unordered);
 }
 
-static inline void check_piece(const piece *p)
+static __attribute__((noinline)) void check_piece(const piece *p)
 {
     const us_region *region = p->trace->reach->region;
     us_site_kind kind = p->trace->site->kind;
@@ -382,17 +382,41 @@ static inline void check_piece(const piece *p)
         check_against(p, ATOMICS);
         check_against(p, MORE_ATOMICS);
     }
-    if (kind != US_SITE_WRITE) {
-        keep_among(p, kind == US_SITE_ATOMIC_WRITE ? ATOMICS : READS);
-        return;
-    }
-    keep(p, WRITES, p->record.bytes);
-    uint8_t *line = region->data + p->line * US_LINE;
-    unsigned first = us_first_bit(p->record.bytes);
-    if (p->record.bytes == US_WHOLE_LINE)
-        memcpy(line, p->values, US_LINE);
+    if (kind == US_SITE_WRITE)
+        keep(p, WRITES, p->record.bytes);
     else
-        memcpy(line + first, p->values, us_last_bit(p->record.bytes) + 1 - first);
+        keep_among(p, kind == US_SITE_ATOMIC_WRITE ? ATOMICS : READS);
+}
+
+/* ---- the usual case ---- */
+
+/* Whether the old record is elsewhere, by the same items, or from before a local memory's barrier.
+ */
+static inline bool is_plainly_earlier(const us_seat *seat, const record *old, record new,
+                                      bool is_local)
+{
+    uint64_t differences = old->tag ^ new.tag;
+    return !(old->bytes & new.bytes) || (!(differences & FORM) && !item_of(seat, differences)) ||
+           (is_local && !(old->tag & SPREAD) && time_of(seat, old->tag) < seat->order.barrier_time);
+}
+
+/* Does what check_piece would, if that is just to replace or extend one record. */
+static inline bool keep_if_plain(const us_seat *seat, race_page *page, uint64_t line, record new,
+                                 us_site_kind kind, bool is_local)
+{
+    record *writes = page->planes[WRITES], *reads = page->planes[READS];
+    record *kept = kind == US_SITE_WRITE ? writes : kind == US_SITE_READ ? reads : NULL;
+    line %= US_PAGE_LINES;
+    if (!kept || page->planes[ATOMICS] ||
+        (page->planes[MORE_READS] && page->planes[MORE_READS][line].bytes) ||
+        (writes && !is_plainly_earlier(seat, &writes[line], new, is_local)) ||
+        (reads && !is_plainly_earlier(seat, &reads[line], new, is_local)))
+        return false;
+    kept += line;
+    if (kept->tag != new.tag && (kept->bytes & ~new.bytes || kept->tag & SPREAD))
+        return false;
+    *kept = (record){new.tag, kept->bytes | new.bytes};
+    return true;
 }
 
 static void lock(race_page *page)
@@ -403,42 +427,53 @@ static void lock(race_page *page)
                 sched_yield();
 }
 
-static race_page *page_of(us_seat *seat, us_region *region, uint64_t line)
+static race_page *add_page(us_seat *seat, us_region *region, uint64_t number)
 {
-    race_page *page = us_page_table_get(&region->race_pages, line / US_PAGE_LINES);
-    if (page)
-        return page;
     /* A line of its own, so that threads on neighbouring pages do not share their locks. */
     char *memory = US_NEW(&seat->arena, char, sizeof(race_page) + US_LINE);
-    page = memory ? (race_page *)(memory + -(uintptr_t)memory % US_LINE) : NULL;
-    return us_needed(seat->launch, us_page_table_add(&region->race_pages, &seat->arena,
-                                                     line / US_PAGE_LINES, page));
+    race_page *page = memory ? (race_page *)(memory + -(uintptr_t)memory % US_LINE) : NULL;
+    return us_needed(seat->launch,
+                     us_page_table_add(&region->race_pages, &seat->arena, number, page));
+}
+
+static inline void store(uint8_t *to, const uint8_t *values, uint64_t size)
+{
+    if (size == US_LINE)
+        memcpy(to, values, US_LINE);
+    else
+        memcpy(to, values, size);
 }
 
 void us_check_races(us_seat *seat, const us_trace *trace, uint64_t offset, unsigned count,
                     uint64_t item, const uint8_t *values)
 {
-    uint64_t size = trace->site->size;
-    bool regular = us_is_power_of_two(size) && !(offset & (size - 1));
+    uint64_t size = trace->element, end = offset + count * size;
+    bool regular = !((size | offset) & (size - 1));
     if (!regular && count > 1) {
         for (unsigned i = 0; i < count; i++)
             us_check_races(seat, trace, offset + i * size, 1, item + i, values + i * size);
         return;
     }
     us_region *region = trace->reach->region;
+    us_site_kind kind = trace->site->kind;
     unsigned bits = regular ? us_first_bit(size) : ONE_ELEMENT;
-    uint64_t stamp = (uint64_t)seat->order.now << seat->tags.time_shift |
-                     (uint64_t)(trace->site - seat->sites) << US_TAG_SITE_SHIFT | bits;
-    for (uint64_t at = offset, end = offset + count * size; at < end;) {
-        uint64_t done = at - offset, first_item = item + (done >> bits) - (at % US_LINE >> bits);
-        us_line_part part = us_take_line(&at, end);
-        race_page *page = page_of(seat, region, part.line);
-        if (!page)
+    uint64_t stamp = (uint64_t)seat->order.now << seat->tags.time_shift | trace->stamp | bits;
+    for (uint64_t at = offset; at < end;) {
+        uint64_t start = at, stop = us_min(end, (at | (US_PAGE - 1)) + 1);
+        race_page *page = us_page_table_get(&region->race_pages, at / US_PAGE);
+        if (!page && !(page = add_page(seat, region, at / US_PAGE)))
             return;
-        record access = {first_item << seat->tags.item_shift | stamp, part.bytes};
         if (region->allocation)
             lock(page);
-        check_piece(&(piece){seat, trace, page, part.line, access, values + done});
+        do {
+            uint64_t done = at - offset, first = item + (done >> bits) - (at % US_LINE >> bits);
+            us_line_part part = us_take_line(&at, stop);
+            record access = {first << seat->tags.item_shift | stamp, part.bytes};
+            if (!keep_if_plain(seat, page, part.line, access, kind, !region->allocation))
+                check_piece(&(piece){seat, trace, page, part.line, access, values + done});
+        } while (at < stop);
+        if (kind == US_SITE_WRITE)
+            store(region->data + start, values + (start - offset), stop - start);
         atomic_store_explicit(&page->locked, false, memory_order_release);
     }
 }

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #define EIGHT_TIMES(x) x, x, x, x, x, x, x, x
-const us_touched_page us_whole_page = {.lines = {EIGHT_TIMES(EIGHT_TIMES(US_WHOLE_LINE))}};
+static const us_touched_page whole_page = {.lines = {EIGHT_TIMES(EIGHT_TIMES(US_WHOLE_LINE))}};
 
 static us_reach *create_reach(us_seat *seat, us_region *region, us_access_mode mode)
 {
@@ -39,13 +39,25 @@ static us_trace *create_trace(us_seat *seat, us_region *region, const us_check_s
     if (!slot || !*slot || !trace)
         return NULL;
     us_reach *reach = *slot;
+    bool writes = site->kind == US_SITE_WRITE || site->kind == US_SITE_ATOMIC_WRITE;
+    bool publishes = site->kind == US_SITE_ATOMIC_WRITE && seat->launch->releases;
+    bool may_race = region->may_race && (writes || !(site->flags & US_SITE_UPDATED)) &&
+                    (region->allocation || site->flags & US_SITE_RACES_LOCAL);
     *trace = (us_trace){
         .base = region->view.base,
         .size = region->size,
+        .touched = reach->touched,
+        .defined = region->defined,
+        .element = site->size,
+        .value_pitch = site->size > 1 ? 2 << us_last_bit(site->size - 1) : 1,
+        .run_stride = us_is_power_of_two(site->size) && !publishes ? site->size : 0,
+        .defines = writes && !(site->flags & US_SITE_USES),
+        .may_race = may_race,
+
+        .lowest = UINT64_MAX,
         .reach = reach,
         .site = site,
-        .may_race = region->may_race && (region->allocation || site->flags & US_SITE_RACES_LOCAL),
-        .lowest = UINT64_MAX,
+        .stamp = (uint64_t)(site - seat->sites) << US_TAG_SITE_SHIFT,
         .next = reach->traces,
     };
     return reach->traces = trace;
@@ -76,20 +88,19 @@ static us_touched_page *add_page(us_seat *seat, us_reach *reach, uint64_t number
     return us_needed(seat->launch, us_page_table_add(&reach->touched, &seat->arena, number, page));
 }
 
-void us_touch_new_bytes(us_seat *seat, us_reach *reach, us_line_part part)
+void us_start_or_end_page(us_seat *seat, us_reach *reach, us_line_part part)
 {
     uint64_t number = part.line / US_PAGE_LINES;
     us_touched_page *page = us_page_table_get(&reach->touched, number);
-    if (!page && !(page = add_page(seat, reach, number)))
-        return;
-    uint64_t *line = &page->lines[part.line % US_PAGE_LINES];
-    *line |= part.bytes;
-    if (*line != US_WHOLE_LINE || ++page->whole_lines < US_PAGE_LINES)
-        return;
-    atomic_store_explicit(us_page_table_find(&reach->touched, number), (void *)&us_whole_page,
-                          memory_order_relaxed);
-    page->next_spare = seat->spare_pages;
-    seat->spare_pages = page;
+    if (page) {
+        atomic_store_explicit(us_page_table_find(&reach->touched, number), (void *)&whole_page,
+                              memory_order_relaxed);
+        page->next_spare = seat->spare_pages;
+        seat->spare_pages = page;
+    } else if ((page = add_page(seat, reach, number))) {
+        page->lines[part.line % US_PAGE_LINES] = part.bytes;
+        page->whole_lines = part.bytes == US_WHOLE_LINE;
+    }
 }
 
 static uint64_t common_divisor(uint64_t a, uint64_t b)
@@ -102,17 +113,13 @@ static uint64_t common_divisor(uint64_t a, uint64_t b)
     return b;
 }
 
-void us_trace_widen(us_trace *trace, uint64_t offset, unsigned count)
+void us_trace_find_stride(us_trace *trace, uint64_t offset, unsigned count)
 {
-    uint64_t size = trace->site->size;
-    if (count > 1) {
-        trace->stride = size;
-    } else if (trace->lowest != UINT64_MAX && (!trace->stride || trace->stride > size)) {
-        uint64_t distance = us_max(offset, trace->lowest) - us_min(offset, trace->lowest);
-        trace->stride = common_divisor(trace->stride, distance);
-    }
-    trace->lowest = us_min(trace->lowest, offset);
-    trace->highest = us_max(trace->highest, offset + (count - 1) * size);
+    uint64_t distance = us_max(offset, trace->lowest) - us_min(offset, trace->lowest);
+    if (count == 1 && trace->lowest == UINT64_MAX)
+        return;
+    uint64_t stride = count > 1 ? trace->element : common_divisor(trace->stride, distance);
+    trace->stride = stride ? us_max(stride, trace->element) : 0;
 }
 
 static bool holds_bytes(const us_reach *reach, us_access_mode mode)
@@ -133,7 +140,7 @@ static uint64_t merge_page(const us_region *region, us_access_mode mode, uint64_
         uint64_t after = has_chunk ? number + 1 : us_round_up(number + 1, US_CHUNK_PAGES);
         next = us_min(next, us_max(after, reach->first_page));
         const us_touched_page *page = us_page_table_get(&reach->touched, number);
-        whole |= page == &us_whole_page;
+        whole |= page == &whole_page;
         if (!page || whole)
             continue;
         for (unsigned i = 0; i < US_PAGE_LINES; i++)

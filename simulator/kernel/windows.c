@@ -6,13 +6,16 @@
 #include "simulator/kernel/launch.h"
 
 /* Each call earns some lines of scanning, so that scans cost a bounded share of the time. */
-enum { CREDIT_PER_CALL = 4, MAX_CREDIT = 1 << 12, COST_OF_FAILURE = 64 };
+enum { CREDIT_PER_CALL = 2, MAX_CREDIT = 1 << 12, COST_OF_FAILURE = 64 };
 
 static uint64_t quiet_in(const us_reach *reach, uint64_t line)
 {
     const us_shadows *defined = reach->region->defined;
-    return (defined ? us_defined_in(defined, line) : US_WHOLE_LINE) &
-           (reach->touched.chunks ? us_touched_in(reach, line) : US_WHOLE_LINE);
+    uint64_t bytes = defined ? us_defined_in(defined, line) : US_WHOLE_LINE;
+    if (!reach->touched.chunks)
+        return bytes;
+    const us_touched_page *page = us_page_table_get(&reach->touched, line / US_PAGE_LINES);
+    return page ? bytes & page->lines[line % US_PAGE_LINES] : 0;
 }
 
 static uint64_t quiet_end(const us_reach *reach, uint64_t at, uint64_t *cost)
@@ -59,12 +62,12 @@ static bool note_local_window(us_seat *seat, us_window *window)
     return true;
 }
 
-void us_open_window(us_seat *seat, const us_check_call *call, us_trace *trace, uint64_t offset)
+void us_offer_window(us_seat *seat, const us_check_call *call, us_trace *trace, uint64_t offset)
 {
     us_reach *reach = trace->reach;
     if (trace->credit < MAX_CREDIT)
         trace->credit += CREDIT_PER_CALL;
-    if (trace->credit <= 0)
+    if (trace->credit <= 0 || !(call->flags & US_CALL_WINDOW))
         return;
     uint64_t cost = 0;
     us_extent quiet = {0, trace->size};

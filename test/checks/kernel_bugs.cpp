@@ -196,9 +196,17 @@ CASE(constantTable)
     return n.holds(out, 3, [](int i) { return i == 2 ? 5 : i + 2; });
 }
 
+// Only one kernel may use the variable.
+void fillTable(Node &n, int count)
+{
+    n.q.parallel_for(sycl::nd_range<1>(count, 1), [=](Item it) {
+        table[it.get_global_id(0)] = 1; // BUG:deviceGlobal
+    });
+}
+
 CASE(deviceGlobal)
 {
-    n.q.parallel_for(Fixed ? 8 : 9, [=](size_t i) { table[i] = i; }); // BUG:deviceGlobal
+    fillTable(n, Fixed ? 8 : 9);
     return true;
 }
 

@@ -1,0 +1,16 @@
+/* script.h: a list of accesses and barriers, which script.cl performs and script_test.c judges. */
+#pragma once
+
+enum { READ, WRITE, ATOMIC_ADD, BARRIER, SUB_GROUP_BARRIER };
+
+/* The three forms are compiled differently. */
+enum { CONSECUTIVE, UNIFORM, STRIDED };
+
+/* The items with a global id in [first, end) touch `size` bytes at base + stride * id. In local
+ * memory that id is the local one. */
+typedef struct {
+    int action, form, is_local;
+    int size, base, stride;
+    int first, end;
+    int zero;
+} script_step;
