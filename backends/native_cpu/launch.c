@@ -201,6 +201,7 @@ static void run_on_pool(run_state *run, uint64_t items)
         .count = run->tile_count,
         .expected_nanoseconds = predicted == UINT64_MAX ? 0 : predicted + 1,
         .max_seats = run->hooks->max_threads,
+        .any_order = launch->code->traits->bounded_cost != 0,
         .tag = launch->tag,
     };
     if (!launch->cooperative) {

@@ -19,7 +19,7 @@ enum {
 
 typedef struct {
     alignas(64) atomic_uint_least64_t next;
-    uint64_t end;
+    uint64_t begin, end;
 } share;
 
 typedef struct {
@@ -27,6 +27,7 @@ typedef struct {
     const us_loop *loop;
     uint64_t grain;
     share *shares;
+    bool backwards;
     uint64_t nanoseconds; /* for the whole loop, at the pace of seat 0 */
 } shared_loop;
 
@@ -46,7 +47,8 @@ static uint64_t run_share(const shared_loop *shared, share *from, unsigned seat)
         if (!atomic_compare_exchange_weak_explicit(&from->next, &begin, end, memory_order_relaxed,
                                                    memory_order_relaxed))
             continue;
-        shared->loop->body(shared->loop->context, seat, begin, end);
+        uint64_t first = shared->backwards ? from->begin + (from->end - end) : begin;
+        shared->loop->body(shared->loop->context, seat, first, first + (end - begin));
         done += end - begin;
         begin = end;
     }
@@ -63,12 +65,22 @@ static void run_shares(us_job *job, unsigned seat)
         shared->nanoseconds = extrapolate(us_nanoseconds() - start, done, shared->loop->count);
 }
 
+static bool turn_around(const us_loop *loop)
+{
+    static atomic_bool went_backwards;
+    bool backwards =
+        loop->any_order && !atomic_load_explicit(&went_backwards, memory_order_relaxed);
+    atomic_store_explicit(&went_backwards, backwards, memory_order_relaxed);
+    return backwards;
+}
+
 static uint64_t run_shared(const us_loop *loop, uint64_t first, unsigned seats, uint64_t expected)
 {
     share shares[US_POOL_MAX_SEATS];
     uint64_t count = loop->count - first, each = count / seats, extra = count % seats;
     for (unsigned i = 0; i < seats; i++) {
         atomic_init(&shares[i].next, first);
+        shares[i].begin = first;
         first += each + (i < extra);
         shares[i].end = first;
     }
@@ -78,6 +90,7 @@ static uint64_t run_shared(const us_loop *loop, uint64_t first, unsigned seats, 
         .loop = loop,
         .grain = each / us_min(chunks, FINEST_DIVISOR) + 1,
         .shares = shares,
+        .backwards = turn_around(loop),
         .nanoseconds = expected,
     };
     us_job_run(&shared.job);

@@ -23,7 +23,10 @@ typedef struct {
      * so, wakes no helper. */
     uint64_t expected_nanoseconds;
     unsigned max_seats; /* 0 for all; 1 runs the iterations in order on the caller */
-    uint64_t tag;       /* for us_pool_assist; 0 for none */
+    /* No iteration waits for another, so every other such loop takes its chunks last first, and
+     * starts on what the loop before left in the cache. */
+    bool any_order;
+    uint64_t tag; /* for us_pool_assist; 0 for none */
 } us_loop;
 
 /* Runs every iteration, and returns about how many nanoseconds one thread would have taken. The

@@ -112,6 +112,7 @@ static void run(transfer *self, uint64_t tag)
     us_pool_run(&(us_loop){.body = run_blocks,
                            .context = self,
                            .count = us_divide_up(self->total, BLOCK),
+                           .any_order = true,
                            .tag = tag,
                            .expected_nanoseconds = self->total / BYTES_PER_NANOSECOND});
 }

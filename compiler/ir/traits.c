@@ -6,6 +6,8 @@
 #include "compiler/ir/pointers.h"
 #include "support/numbers.h"
 
+#include <math.h>
+
 bool us_ignores_groups(const us_ir *ir)
 {
     US_EACH_INSTRUCTION (ir->kernel, in) {
@@ -29,28 +31,82 @@ bool us_ignores_groups(const us_ir *ir)
     return true;
 }
 
+static bool calls_host(LLVMValueRef in)
+{
+    return us_opcode(in) == LLVMCall && !us_is_pure(in) && !us_is_intrinsic(in, "us") &&
+           !us_is_intrinsic(in, "llvm");
+}
+
+bool us_ignores_order(const us_ir *ir)
+{
+    US_EACH_INSTRUCTION (ir->kernel, in) {
+        bool sees_others = us_access_pointer(in) && !us_is_plain_access(in) && LLVMGetFirstUse(in);
+        if (sees_others || calls_host(in))
+            return false;
+    }
+    return true;
+}
+
+/* The rounds of `for (i = START; i < LIMIT; i += STEP)` and its like, if `test` is that comparison
+ * and all three are constants; else 0. */
+static double counted_rounds(const us_cfg *cfg, const us_loop *loop, LLVMValueRef test)
+{
+    if (us_opcode(test) != LLVMICmp || !LLVMIsAConstantInt(LLVMGetOperand(test, 1)))
+        return 0;
+    LLVMValueRef counter = LLVMGetOperand(test, 0);
+    if (us_opcode(counter) == LLVMAdd)
+        counter = LLVMGetOperand(counter, 0);
+    if (us_opcode(counter) != LLVMPHI || us_cfg_block_of(cfg, counter) != loop->header ||
+        LLVMCountIncoming(counter) != 2)
+        return 0;
+
+    unsigned entry = LLVMIsAConstantInt(LLVMGetIncomingValue(counter, 1)) != NULL;
+    LLVMValueRef start = LLVMGetIncomingValue(counter, entry);
+    LLVMValueRef next = LLVMGetIncomingValue(counter, !entry);
+    if (!LLVMIsAConstantInt(start) || us_opcode(next) != LLVMAdd ||
+        LLVMGetOperand(next, 0) != counter || !LLVMIsAConstantInt(LLVMGetOperand(next, 1)))
+        return 0;
+    double step = (double)LLVMConstIntGetSExtValue(LLVMGetOperand(next, 1));
+    double distance = (double)LLVMConstIntGetSExtValue(LLVMGetOperand(test, 1)) -
+                      (double)LLVMConstIntGetSExtValue(start);
+    return step * distance > 0 ? ceil(distance / step) : 0;
+}
+
+static double rounds_of(const us_cfg *cfg, const us_loop *loop)
+{
+    enum { ASSUMED_ROUNDS = 100, MAX_ASSUMED_DEPTH = 3 };
+    for (unsigned b = loop->header->index; b <= loop->last; b++) {
+        const us_block *block = cfg->blocks.at[b];
+        LLVMValueRef test = us_block_leaves(block, loop) ? us_block_condition(block) : NULL;
+        double rounds = test ? counted_rounds(cfg, loop, test) : 0;
+        if (rounds > 0)
+            return rounds;
+    }
+    return loop->depth <= MAX_ASSUMED_DEPTH ? ASSUMED_ROUNDS : 1;
+}
+
 uint64_t us_estimate_cost(us_ir *ir, bool *bounded)
 {
-    enum { ASSUMED_ROUNDS = 100, MAX_DEPTH = 3, MATH_COST = 20 };
+    enum { MATH_COST = 20 };
     const us_cfg *cfg = us_cfg_of(ir, ir->kernel);
-    uint64_t cost = 0;
+    double *rounds = US_NEW(&ir->arena, double, cfg->loops.count + 1), cost = 0;
+    for (unsigned i = cfg->loops.count; i-- > 0;) {
+        const us_loop *loop = cfg->loops.at[i];
+        rounds[i] = rounds_of(cfg, loop) * (loop->parent ? rounds[loop->parent->index] : 1);
+    }
     *bounded = true;
     for (unsigned b = 0; b < cfg->blocks.count; b++) {
         const us_block *block = cfg->blocks.at[b];
-        uint64_t rounds = 1;
-        for (unsigned depth = 0; block->loop && depth < us_min(block->loop->depth, MAX_DEPTH);
-             depth++)
-            rounds *= ASSUMED_ROUNDS;
         for (unsigned i = 0; i < block->successors.count; i++)
             *bounded &= block->successors.at[i]->index > b;
         US_EACH_IN_BLOCK (block->llvm, in) {
-            bool calls = us_opcode(in) == LLVMCall;
-            *bounded &= !calls || us_is_pure(in) || us_is_intrinsic(in, "us") ||
+            *bounded &= us_opcode(in) != LLVMCall || us_is_pure(in) || us_is_intrinsic(in, "us") ||
                         us_is_intrinsic(in, "llvm.lifetime") || us_is_intrinsic(in, "llvm.assume");
-            cost += rounds * (us_is_intrinsic(in, "us.math") ? MATH_COST : 1);
+            cost += (block->loop ? rounds[block->loop->index] : 1) *
+                    (us_is_intrinsic(in, "us.math") ? MATH_COST : 1);
         }
     }
-    return cost;
+    return (uint64_t)fmin(cost, INT64_C(1) << 62);
 }
 
 static uint64_t words_behind(const us_ir *ir, LLVMValueRef value, unsigned depth)

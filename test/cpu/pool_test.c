@@ -32,6 +32,7 @@ static void *run_random_loops(void *seed)
         tally t = {0};
         us_loop loop = {.body = visit, .context = &t};
         loop.count = next_random(seed, round % 2 ? 12 : MAX_COUNT);
+        loop.any_order = next_random(seed, 2);
         loop.max_seats = next_random(seed, SEATS + 1);
         loop.expected_nanoseconds = next_random(seed, 4) * 10000;
         us_pool_run(&loop);
