@@ -27,9 +27,10 @@ static const char vector_passes[] = "function(sroa,early-cse,simplifycfg," COMBI
                                     ",simplifycfg,loop-mssa(licm),loop(indvars,loop-deletion),"
                                     "early-cse<memssa>," COMBINE ",simplifycfg)";
 
-/* For regions that run one item at a time, whose own loops may still vectorize. */
+/* For regions that run one item at a time, whose own loops may still vectorize. No instcombine may
+ * follow: see transfer in widen_memory.c. */
 static const char loop_passes[] =
-    "function(loop-mssa(loop-rotate,licm),loop-vectorize,slp-vectorizer," COMBINE ",simplifycfg)";
+    "function(loop-mssa(loop-rotate,licm),loop-vectorize,slp-vectorizer,early-cse,simplifycfg)";
 
 typedef struct {
     us_cpu_kernel k;

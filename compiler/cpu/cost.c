@@ -14,6 +14,7 @@
 
 enum { ASSUMED_ROUNDS = 32, CACHE_LINE = 64, MAX_RECURRENCES = 6 };
 enum { OVERLAPPED_OPERATIONS = 96 }; /* how far the processor looks ahead */
+enum { CACHE_WAY = 4096, CACHE_WAYS = 8, CROWDING_STRIDE = 512, MISS_CYCLES = 3 };
 enum { UNKNOWN_STEP = INT32_MAX };
 
 typedef struct {
@@ -209,6 +210,7 @@ static double chain_cycles(const model *m, const us_loop *loop, LLVMValueRef fro
 
 typedef struct {
     double issue, operations, registers;
+    double crowded; /* accesses whose lines fall into one set of the cache */
 } totals;
 
 static double recurrence_cycles(const model *m, const us_loop *loop, totals *own)
@@ -242,8 +244,13 @@ static void add_block(const model *m, const us_block *block, totals *own)
             break;
         own->issue += copies * issue_cycles(m, in);
         own->operations += copies * (is_wide(m, in) || m->scalar);
-        if (us_access_pointer(in))
+        if (us_access_pointer(in)) {
+            int64_t stride = us_shape_of(m->s, us_access_pointer(in)).stride;
             own->issue += leap_cycles(m, block, us_access_pointer(in));
+            if (!m->scalar && stride && stride % CROWDING_STRIDE == 0)
+                own->crowded += copies * m->s->plan.width *
+                                (double)us_min(stride & -stride, CACHE_WAY) / CACHE_WAY;
+        }
         if (us_opcode(in) == LLVMPHI && step->joins && !m->scalar)
             own->issue += copies * registers_of(m, LLVMTypeOf(in)) * 0.6;
     }
@@ -295,6 +302,8 @@ static double loop_cycles(const model *m, const us_loop *loop)
     own.registers += fmin(own.operations / 4, TEMPORARIES * all) + 2;
     if (!m->scalar)
         own.issue += fmax(0, own.registers - m->k->target.vector_registers);
+    if (loop && own.crowded > CACHE_WAYS)
+        own.issue += own.crowded * MISS_CYCLES;
     if (!loop)
         return fmax(own.issue, latency) + inner + (m->scalar ? 0.25 : CALL_CYCLES);
 

@@ -186,6 +186,10 @@ static void run_region(driver *d, const us_region *region)
 {
     us_ir *ir = d->ir;
     const us_plan *plan = &region->plan;
+    if (region->first_alone) {
+        call_at(d, region->whole, d->begin);
+        return;
+    }
     const unsigned order[3] = {2, !plan->axis, plan->axis};
     const unsigned steps[3] = {1, plan->jam[1], plan->width * plan->jam[0]};
     us_counted_loop loops[3];
@@ -253,6 +257,24 @@ static void go_on(driver *d, const us_region *region, LLVMBasicBlockRef *starts)
                     starts[region->exits.at[i]]);
 }
 
+static void restart(const driver *d, const us_accumulator *sum, bool has_result)
+{
+    us_ir *ir = d->ir;
+    if (!sum->by_parts) {
+        LLVMBuildStore(ir->builder, us_op_identity(sum->op, sum->type), saving_at(d, sum->total));
+        return;
+    }
+    LLVMTypeRef type = LLVMVectorType(sum->type, US_PARTIALS);
+    LLVMValueRef partials =
+        us_scratch_array(ir, d->values[US_ITEM_SCRATCH], d->values[US_ITEM_SLOTS], sum->partials);
+    if (has_result)
+        LLVMBuildStore(
+            ir->builder,
+            us_reduce_lanes(ir, LLVMBuildLoad2(ir->builder, type, partials, ""), sum->op),
+            saving_at(d, sum->total));
+    LLVMBuildStore(ir->builder, us_op_identity(sum->op, type), partials);
+}
+
 static void run_group(driver *d)
 {
     us_ir *ir = d->ir;
@@ -267,12 +289,12 @@ static void run_group(driver *d)
         LLVMPositionBuilderAtEnd(ir->builder, starts[i]);
         if (i && k->tracked && k->variant->checks)
             check_arrival(d, i);
+        for (unsigned a = 0; a < k->accumulators.count; a++)
+            if (i == 0 || k->accumulators.at[a].region == i)
+                restart(d, &k->accumulators.at[a], i != 0);
         if (i)
             LLVMBuildMemCpy(ir->builder, d->values[US_ITEM_SAVED], BLOCK_ALIGNMENT,
                             d->values[US_ITEM_SAVING], BLOCK_ALIGNMENT, us_i64(ir, k->saved_bytes));
-        for (unsigned a = 0; a < k->accumulators.count; a++)
-            LLVMBuildStore(ir->builder, k->accumulators.at[a].identity,
-                           saving_at(d, k->accumulators.at[a].offset));
         run_region(d, &k->regions.at[i]);
         if (poll)
             LLVMBuildBr(ir->builder, poll);

@@ -60,14 +60,23 @@ typedef struct {
     uint32_t site;           /* of the barrier before it */
     US_LIST(unsigned) exits; /* the regions that can follow; us_cpu_kernel.regions.count ends */
     us_plan plan;
+    bool first_alone; /* only the group's first item need run */
     /* `whole` runs a full unit, if `guard` (which may be NULL) does not set US_SAVED_GUARD_FAILED.
      * `part` runs one vector under a mask. Either is NULL if it is not needed. */
     LLVMValueRef whole, guard, part;
 } us_region;
 
+/* Where the items of a group fold their values. A reduction of numbers goes by US_PARTIALS
+ * interleaved parts at every width, which the driver combines after the barrier. */
+enum { US_PARTIALS = 16 };
 typedef struct {
-    unsigned offset; /* in the saved block */
-    LLVMValueRef identity;
+    LLVMTypeRef type;
+    us_op op;
+    unsigned total; /* in the saved block */
+    bool by_parts;
+    uint64_t partials; /* in scratch */
+    LLVMValueRef barrier;
+    unsigned region; /* the one after the barrier */
 } us_accumulator;
 
 typedef struct {

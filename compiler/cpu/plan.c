@@ -1,5 +1,6 @@
 /* plan.c: chooses how many items run at once, and in which arrangement. */
 #include "compiler/cpu/cost.h"
+#include "compiler/cpu/survey.h"
 #include "compiler/ir/build.h"
 #include "compiler/ir/pointers.h"
 #include "support/numbers.h"
@@ -8,14 +9,13 @@
 
 /* Bounds on the code that a region may grow to, in instructions, which bound the time to compile.
  */
-enum { MAX_JAMMED_SIZE = 2400, MAX_DOUBLED_SIZE = 2000, MAX_WIDENED_SIZE = 40000 };
-enum { MIN_WIDTH = 4 };
-
-static bool is_sub_group_operation(LLVMValueRef in)
-{
-    us_builtin builtin = us_builtin_of(in);
-    return builtin >= US_SUB_GROUP_BARRIER && builtin <= US_SUB_GROUP_BALLOT;
-}
+enum {
+    MAX_KERNEL_SIZE = 8000,
+    MAX_JAMMED_SIZE = 2400,
+    MAX_DOUBLED_SIZE = 2000,
+    MAX_WIDENED_SIZE = 40000
+};
+enum { MIN_WIDTH = 4, MAX_UNIT_SCRATCH = 32 << 10, MAX_FLAT_JAM = 8 };
 
 static unsigned natural_width(const us_cpu_kernel *k, uint64_t widest_bytes)
 {
@@ -33,7 +33,7 @@ void us_choose_width(us_cpu_kernel *k)
     US_EACH_INSTRUCTION (k->ir->kernel, in) {
         us_builtin builtin = us_builtin_of(in);
         k->has_barriers |= builtin >= US_BARRIER && builtin <= US_GROUP_BROADCAST;
-        k->has_sub_groups |= is_sub_group_operation(in);
+        k->has_sub_groups |= us_is_sub_group_operation(in);
         if (us_access_pointer(in) && us_argument_offset(k->ir, in) < 0)
             widest_bytes = us_max(widest_bytes, us_size_of(k->ir, us_access_type(in)));
     }
@@ -48,49 +48,8 @@ void us_choose_width(us_cpu_kernel *k)
                                                 : natural_width(k, widest_bytes);
 }
 
-static bool reads_atomic(const us_cfg *cfg, const us_loop *loop, LLVMValueRef value, us_ir *ir)
-{
-    us_map seen = {0};
-    us_values work = {0};
-    US_PUSH(&ir->arena, work, value);
-    while (work.count) {
-        LLVMValueRef in = work.at[--work.count];
-        if (!us_loop_holds(loop, us_cfg_block_of(cfg, in)) || us_map_get(&seen, in))
-            continue;
-        if (us_access_pointer(in) && !us_is_plain_access(in))
-            return true;
-        us_map_put(ir, &seen, in, in);
-        for (int i = 0; i < LLVMGetNumOperands(in); i++)
-            US_PUSH(&ir->arena, work, LLVMGetOperand(in, i));
-    }
-    return false;
-}
-
-typedef struct {
-    unsigned size;
-    bool has_sub_groups;
-    bool ordered; /* items must come in the order of their index */
-    bool waits;   /* a loop may wait for another item, which lockstep would never let run */
-} survey;
-
-static survey survey_of(us_ir *ir, const us_cfg *cfg)
-{
-    survey found = {0};
-    for (unsigned b = 0; b < cfg->blocks.count; b++) {
-        const us_block *block = cfg->blocks.at[b];
-        US_EACH_IN_BLOCK (block->llvm, in) {
-            found.size++;
-            found.has_sub_groups |= is_sub_group_operation(in);
-            found.ordered |= us_is_intrinsic(in, US_ACCUMULATE);
-        }
-        if (block->loop && us_block_condition(block))
-            found.waits |= reads_atomic(cfg, block->loop, us_block_condition(block), ir);
-    }
-    return found;
-}
-
 /* A jam that does not tile the group would leave much of it to the slower code for parts. */
-static bool fits(const us_cpu_kernel *k, const survey *region, us_plan plan)
+static bool fits(const us_cpu_kernel *k, const us_survey *region, us_plan plan)
 {
     uint64_t along = k->extent[plan.axis], across = k->extent[!plan.axis];
     unsigned copies = plan.jam[0] * plan.jam[1];
@@ -100,11 +59,13 @@ static bool fits(const us_cpu_kernel *k, const survey *region, us_plan plan)
         return false;
     if (copies == 1 || k->variant->jam[0])
         return copies <= US_MAX_COPIES;
-    if (copies > US_MAX_COPIES || copies * region->size > MAX_JAMMED_SIZE ||
-        k->slot_bytes * copies > 4096)
+    if (copies > US_MAX_COPIES ||
+        (uint64_t)copies * region->size * plan.width / k->width >
+            us_min(MAX_JAMMED_SIZE, MAX_KERNEL_SIZE / k->regions.count) ||
+        (!k->has_barriers && k->slot_bytes * copies * plan.width > MAX_UNIT_SCRATCH))
         return false;
     if (k->traits.flat)
-        return plan.jam[0] <= 4;
+        return plan.jam[0] <= MAX_FLAT_JAM;
     return along && along % ((uint64_t)plan.width * plan.jam[0]) == 0 && across % plan.jam[1] == 0;
 }
 
@@ -163,7 +124,7 @@ static double cycles_of(const us_cpu_kernel *k, const us_cfg *cfg, us_plan plan)
 
 /* Tries each jam on `item`. One vector under a mask takes `plain.cycles`. */
 static void try_jams(const us_cpu_kernel *k, LLVMValueRef item, LLVMValueRef guard,
-                     const survey *region, choice plain, choice *best)
+                     const us_survey *region, choice plain, choice *best)
 {
     enum { GUARD_CYCLES = 3 };
     const us_cfg *cfg = us_cfg_of(k->ir, item);
@@ -177,7 +138,8 @@ static void try_jams(const us_cpu_kernel *k, LLVMValueRef item, LLVMValueRef gua
             cycles *= 1 + 0.04 * log2(copies) + (guard && k->target.has_masks ? 0.03 : 0) -
                       (guard && !k->target.has_masks ? 0.3 * (1 - parts) : 0);
             /* Local ids are constants in a unit that is the whole group, and so are their masks. */
-            if (!guard && !cfg->loops.count && k->has_barriers && k->extent[2] == 1 &&
+            if (!guard && !cfg->loops.count && copies * region->size <= MAX_JAMMED_SIZE / 4 &&
+                k->has_barriers && k->extent[2] == 1 &&
                 k->extent[plan.axis] == (uint64_t)plan.width * plan.jam[0] &&
                 k->extent[!plan.axis] == plan.jam[1])
                 cycles *= 0.5;
@@ -188,12 +150,12 @@ static void try_jams(const us_cpu_kernel *k, LLVMValueRef item, LLVMValueRef gua
 }
 
 static choice best_vector_plan(const us_cpu_kernel *k, const us_cfg *cfg, const us_region *region,
-                               const survey *found)
+                               const us_survey *found, unsigned width)
 {
     enum { MASKED_CYCLES = 3 };
     choice plain = {.cycles = INFINITY};
     for (unsigned axis = 0; axis < 2; axis++) {
-        us_plan plan = {k->width, {1, 1}, axis, false};
+        us_plan plan = {width, {1, 1}, axis, false};
         if (!fits(k, found, plan) || !(uses_id(region->item, axis) || found->has_sub_groups))
             continue;
         /* Nothing says that y is long enough for a vector. */
@@ -204,14 +166,14 @@ static choice best_vector_plan(const us_cpu_kernel *k, const us_cfg *cfg, const 
     choice best = plain;
     if (!plain.plan.width)
         return best;
-    plain.cycles += (double)MASKED_CYCLES / k->width;
+    plain.cycles += (double)MASKED_CYCLES / width;
     try_jams(k, region->item, NULL, found, plain, &best);
     if (region->guard)
         try_jams(k, region->whole, region->guard, found, plain, &best);
     return best;
 }
 
-static us_plan forced_plan(const us_cpu_kernel *k, const survey *region)
+static us_plan forced_plan(const us_cpu_kernel *k, const us_survey *region)
 {
     const uint32_t *jam = k->variant->jam;
     us_plan plan = {k->width, {us_max(jam[0], 1), us_max(jam[1], 1)}, 0, false};
@@ -227,18 +189,23 @@ static void drop_speculation(us_region *region)
     region->guard = region->whole = NULL;
 }
 
-static us_plan choose(us_cpu_kernel *k, us_region *region, const survey *found)
+static us_plan choose(us_cpu_kernel *k, us_region *region, const us_survey *found)
 {
     const us_plan scalar = {1, {1, 1}, 0, false}, plain = {k->width, {1, 1}, 0, false};
     if (!found->has_sub_groups &&
-        (k->width == 1 || found->waits || found->size > MAX_WIDENED_SIZE ||
+        (k->width == 1 || found->first_alone || found->waits || found->size > MAX_WIDENED_SIZE ||
          (k->extent[0] == 1 && k->variant->width)))
         return scalar;
     if (k->variant->width || k->variant->jam[0] || k->variant->tier == US_TIER_QUICK)
         return forced_plan(k, found);
 
     const us_cfg *cfg = us_cfg_of(k->ir, region->item);
-    choice best = best_vector_plan(k, cfg, region, found);
+    choice best = best_vector_plan(k, cfg, region, found, k->width);
+    /* Where each lane walks a row of its own, few lanes hide latency without crowding the cache. */
+    if (cfg->loops.count && !found->has_sub_groups && k->width > MIN_WIDTH) {
+        choice narrow = best_vector_plan(k, cfg, region, found, MIN_WIDTH);
+        best = narrow.cycles < 0.8 * best.cycles ? narrow : best;
+    }
     if (!found->has_sub_groups &&
         us_cycles_per_item(us_shapes_of(k, cfg, plain), true) <= best.cycles)
         return scalar;
@@ -249,8 +216,9 @@ static us_plan choose(us_cpu_kernel *k, us_region *region, const survey *found)
 
 void us_choose_plan(us_cpu_kernel *k, us_region *region)
 {
-    survey found = survey_of(k->ir, us_cfg_of(k->ir, region->item));
+    us_survey found = k->width > 1 ? us_survey_of(k, region->item) : (us_survey){0};
     us_plan plan = region->plan = choose(k, region, &found);
+    region->first_alone = found.first_alone;
     if (plan.width == 1) {
         drop_speculation(region);
         region->whole = region->item;

@@ -54,21 +54,27 @@ static LLVMValueRef load_settled(us_ir *ir, LLVMTypeRef type, LLVMValueRef addre
     return load;
 }
 
-/* Items run in the order of their index, so a running total is both the scan and the reduction. */
+/* Items run in the order of their index, so a running total is a scan. */
 static LLVMValueRef fold_group(us_cpu_kernel *k, LLVMValueRef value, us_op op, us_fold fold,
                                LLVMValueRef site)
 {
     us_ir *ir = k->ir;
     LLVMTypeRef type = LLVMTypeOf(value);
-    unsigned offset = reserve_saved(k, type);
-    US_PUSH(&ir->arena, k->accumulators, (us_accumulator){offset, us_op_identity(op, type)});
-    LLVMValueRef before =
-        us_call(ir, us_text(ir, US_ACCUMULATE ".%s", us_type_suffix(ir, type)), type,
-                US_VALUES(saved_at(ir, US_ITEM_SAVING, offset), value, us_i32(ir, op)));
+    us_accumulator sum = {type, op, reserve_saved(k, type), .by_parts = fold == US_FOLD_REDUCE};
+    LLVMValueRef address = saved_at(ir, US_ITEM_SAVING, sum.total);
+    if (sum.by_parts) {
+        uint64_t size = LLVMABISizeOfType(ir->layout, type);
+        sum.partials = us_reserve_scratch(k, size, size);
+        LLVMValueRef part =
+            LLVMBuildAnd(ir->builder, us_build_slot(k), us_i64(ir, US_PARTIALS - 1), "");
+        address = us_scratch_element(ir, sum.partials, part, size);
+    }
+    LLVMValueRef before = us_call(ir, us_text(ir, US_ACCUMULATE ".%s", us_type_suffix(ir, type)),
+                                  type, US_VALUES(address, value, us_i32(ir, op)));
     LLVMValueRef result = fold == US_FOLD_INCLUSIVE ? us_build_op(ir, op, before, value) : before;
-    us_call_builtin(ir, US_BARRIER, &site);
-    return fold == US_FOLD_REDUCE ? load_settled(ir, type, saved_at(ir, US_ITEM_SAVED, offset))
-                                  : result;
+    sum.barrier = us_call_builtin(ir, US_BARRIER, &site);
+    US_PUSH(&ir->arena, k->accumulators, sum);
+    return sum.by_parts ? load_settled(ir, type, saved_at(ir, US_ITEM_SAVED, sum.total)) : result;
 }
 
 static LLVMValueRef broadcast(us_cpu_kernel *k, LLVMValueRef call)
@@ -76,14 +82,21 @@ static LLVMValueRef broadcast(us_cpu_kernel *k, LLVMValueRef call)
     us_ir *ir = k->ir;
     LLVMBuilderRef b = ir->builder;
     LLVMTypeRef type = LLVMTypeOf(call);
-    LLVMTypeRef bits = LLVMIntTypeInContext(ir->context, LLVMSizeOfTypeInBits(ir->layout, type));
-    LLVMValueRef value = LLVMBuildCast(b, type == ir->ptr ? LLVMPtrToInt : LLVMBitCast,
+    LLVMTypeRef bits = LLVMIntTypeInContext(ir->context, 8 * us_size_of(ir, type));
+    LLVMValueRef value = LLVMBuildCast(b,
+                                       type == ir->ptr  ? LLVMPtrToInt
+                                       : type == ir->i1 ? LLVMZExt
+                                                        : LLVMBitCast,
                                        LLVMGetOperand(call, 0), bits, "");
     LLVMValueRef chosen =
         LLVMBuildICmp(b, LLVMIntEQ, us_build_slot(k), LLVMGetOperand(call, 1), "");
     value = fold_group(k, LLVMBuildSelect(b, chosen, value, LLVMConstNull(bits), ""), US_OP_OR,
                        US_FOLD_REDUCE, LLVMGetOperand(call, 2));
-    return LLVMBuildCast(b, type == ir->ptr ? LLVMIntToPtr : LLVMBitCast, value, type, "");
+    return LLVMBuildCast(b,
+                         type == ir->ptr  ? LLVMIntToPtr
+                         : type == ir->i1 ? LLVMTrunc
+                                          : LLVMBitCast,
+                         value, type, "");
 }
 
 static void lower_group_operations(us_cpu_kernel *k)
@@ -109,6 +122,9 @@ static void split_at_barriers(cutter *c)
         US_EACH_IN_BLOCK (block, in) {
             if (us_builtin_of(in) != US_BARRIER)
                 continue;
+            for (unsigned i = 0; i < c->k->accumulators.count; i++)
+                if (c->k->accumulators.at[i].barrier == in)
+                    c->k->accumulators.at[i].region = c->k->regions.count;
             LLVMValueRef site = LLVMIsAConstantInt(LLVMGetOperand(in, 0));
             US_PUSH(&ir->arena, c->k->regions,
                     (us_region){.site = site ? LLVMConstIntGetZExtValue(site) : 0});

@@ -308,5 +308,6 @@ LLVMValueRef us_widen(us_cpu_kernel *k, LLVMValueRef item, us_plan plan)
         LLVMPositionBuilderAtEnd(ir->builder, b.steps[i].start);
         (s->steps.at[i].block ? build_block : build_end)(&b, &s->steps.at[i]);
     }
+    us_lower_scalar(k, function); /* the calls that run lane by lane */
     return function;
 }

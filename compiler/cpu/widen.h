@@ -75,6 +75,7 @@ typedef enum { US_ACCESS_CONTIGUOUS, US_ACCESS_SPREAD, US_ACCESS_SEPARATE } us_a
 us_access_way us_access_way_of(const us_cpu_kernel *k, LLVMValueRef access, int64_t stride);
 
 /* widen_across.c: operations in which lanes meet. */
+LLVMValueRef us_reduce_lanes(us_ir *ir, LLVMValueRef values, us_op op);
 LLVMValueRef us_widen_sub_group(const us_widener *w, const us_site *site);
 LLVMValueRef us_widen_accumulate(const us_widener *w, const us_site *site);
 LLVMValueRef us_widen_atomic(const us_widener *w, const us_site *site);

@@ -14,10 +14,9 @@ static int offset_by(int lane, int distance)
     return lane + distance;
 }
 
-static LLVMValueRef reduce(const us_widener *w, LLVMValueRef values, us_op op)
+LLVMValueRef us_reduce_lanes(us_ir *ir, LLVMValueRef values, us_op op)
 {
-    us_ir *ir = w->ir;
-    for (unsigned half = w->width / 2; half; half /= 2)
+    for (unsigned half = LLVMGetVectorSize(LLVMTypeOf(values)) / 2; half; half /= 2)
         values = us_build_op(ir, op, us_permute(ir, values, NULL, half, offset_by, 0),
                              us_permute(ir, values, NULL, half, offset_by, (int)half));
     return LLVMBuildExtractElement(ir->builder, values, us_i32(ir, 0), "");
@@ -70,7 +69,7 @@ LLVMValueRef us_widen_sub_group(const us_widener *w, const us_site *site)
         us_op op = us_constant_operand(site->in, 1);
         us_fold fold = us_constant_operand(site->in, 2);
         LLVMValueRef values = active_values(w, site, 0, op);
-        return fold == US_FOLD_REDUCE ? reduce(w, values, op) : scan(w, values, op, fold);
+        return fold == US_FOLD_REDUCE ? us_reduce_lanes(ir, values, op) : scan(w, values, op, fold);
     }
     case US_SUB_GROUP_BARRIER: return NULL; /* lanes are in lockstep */
     default:
@@ -94,7 +93,7 @@ static LLVMValueRef apply_lanes(const us_widener *w, const us_site *site, us_op 
         LLVMValueRef values = active_values(w, site, 1, op);
         LLVMValueRef found = us_build_op(ir, op, us_splat(ir, *total, w->width),
                                          scan(w, values, op, US_FOLD_EXCLUSIVE));
-        *total = us_build_op(ir, op, *total, reduce(w, values, op));
+        *total = us_build_op(ir, op, *total, us_reduce_lanes(ir, values, op));
         return found;
     }
     LLVMValueRef values = us_wide(w, LLVMGetOperand(site->in, 1), site->copy);
@@ -117,12 +116,6 @@ static LLVMValueRef update_plainly(const us_widener *w, const us_site *site, us_
     LLVMValueRef found = apply_lanes(w, site, op, &total);
     LLVMBuildStore(w->ir->builder, total, address);
     return found;
-}
-
-LLVMValueRef us_widen_accumulate(const us_widener *w, const us_site *site)
-{
-    return update_plainly(w, site, us_constant_operand(site->in, 2),
-                          us_built(w, LLVMGetOperand(site->in, 0), site->copy));
 }
 
 static LLVMValueRef update_by_exchange(const us_widener *w, const us_site *site, us_op op,
@@ -150,7 +143,7 @@ static LLVMValueRef update_once(const us_widener *w, const us_site *site, us_op 
                                 LLVMValueRef address)
 {
     us_ir *ir = w->ir;
-    LLVMValueRef values = active_values(w, site, 1, op), total = reduce(w, values, op);
+    LLVMValueRef values = active_values(w, site, 1, op), total = us_reduce_lanes(ir, values, op);
     LLVMValueRef atomic = us_clone_instruction(ir, site->in);
     LLVMSetOperand(atomic, 0, address);
     LLVMSetOperand(atomic, 1, total);
@@ -158,17 +151,36 @@ static LLVMValueRef update_once(const us_widener *w, const us_site *site, us_op 
                        scan(w, values, op, US_FOLD_EXCLUSIVE));
 }
 
-/* Memory that this thread owns, with an element for each lane. */
-static LLVMValueRef update_each(const us_widener *w, const us_site *site, us_op op,
-                                LLVMValueRef address)
+static bool has_element_per_lane(const us_widener *w, const us_site *site)
+{
+    us_shape shape = us_shape_of(w->shapes, LLVMGetOperand(site->in, 0));
+    return shape.kind <= US_SHAPE_ADDRESS &&
+           shape.stride == (int64_t)us_size_of(w->ir, LLVMTypeOf(site->in));
+}
+
+/* This thread owns the memory, also that of inactive lanes. */
+static LLVMValueRef update_each(const us_widener *w, const us_site *site, us_op op)
 {
     us_ir *ir = w->ir;
     LLVMValueRef values = us_wide(w, LLVMGetOperand(site->in, 1), site->copy);
+    LLVMValueRef address = us_base(w, site, LLVMGetOperand(site->in, 0));
     LLVMValueRef old = LLVMBuildLoad2(ir->builder, LLVMTypeOf(values), address, "");
-    LLVMSetAlignment(old, LLVMGetAlignment(site->in));
-    LLVMSetAlignment(LLVMBuildStore(ir->builder, us_build_op(ir, op, old, values), address),
-                     LLVMGetAlignment(site->in));
+    LLVMValueRef updated = us_blend(w, site->mask, us_build_op(ir, op, old, values), old);
+    LLVMSetAlignment(old, 1);
+    LLVMSetAlignment(LLVMBuildStore(ir->builder, updated, address), 1);
     return old;
+}
+
+LLVMValueRef us_widen_accumulate(const us_widener *w, const us_site *site)
+{
+    us_op op = us_constant_operand(site->in, 2);
+    LLVMValueRef pointer = LLVMGetOperand(site->in, 0);
+    us_shape shape = us_shape_of(w->shapes, pointer);
+    if (us_is_uniform(shape))
+        return update_plainly(w, site, op, us_built(w, pointer, site->copy));
+    return shape.kind == US_SHAPE_EXACT && has_element_per_lane(w, site)
+               ? update_each(w, site, op)
+               : us_widen_by_lane(w, site);
 }
 
 LLVMValueRef us_widen_atomic(const us_widener *w, const us_site *site)
@@ -180,9 +192,8 @@ LLVMValueRef us_widen_atomic(const us_widener *w, const us_site *site)
     us_op op;
     if (!us_atomic_op(site->in, &op))
         return us_widen_by_lane(w, site);
-    if (owned && site->full && shape.kind <= US_SHAPE_ADDRESS &&
-        shape.stride == (int64_t)us_size_of(ir, LLVMTypeOf(site->in)))
-        return update_each(w, site, op, us_base(w, site, pointer));
+    if (owned && site->full && has_element_per_lane(w, site))
+        return update_each(w, site, op);
     if (!us_is_uniform(shape))
         return us_widen_by_lane(w, site);
 
