@@ -86,14 +86,22 @@ static us_term spread(spv_reader *r, us_term scalar, LLVMTypeRef like)
     return like == t_element(like) ? scalar : us_splat(r->ir, scalar, t_lanes(like));
 }
 
-/* Counts wrap, as in OpenCL C. */
-static us_term shift(us_ir *ir, LLVMOpcode op, us_term value, us_term count)
+/* A large count shifts everything out. SPIR-V leaves that open, but icpx's funnel shifts rely on
+ * it. `flags` is the instruction whose decorations apply, or NULL. */
+static us_term shift(us_ir *ir, LLVMOpcode op, us_term value, us_term count, const spv_inst *flags)
 {
     unsigned width = t_width(ir, LLVMTypeOf(value));
+    if (t_width(ir, LLVMTypeOf(count)) < width)
+        count = t_resize(ir, count, LLVMTypeOf(value), false);
+    us_term fits = t_int_is(ir, count, LLVMIntULT, width);
     count = t_resize(ir, count, LLVMTypeOf(value), false);
-    count = us_is_power_of_two(width) ? t_mask(ir, count, width - 1)
-                                      : LLVMBuildURem(ir->builder, count, t_int(count, width), "");
-    return LLVMBuildBinOp(ir->builder, op, value, count, "");
+    if (op == LLVMAShr)
+        return LLVMBuildAShr(ir->builder, value, t_select(ir, fits, count, t_int(count, width - 1)),
+                             "");
+    us_term shifted = LLVMBuildBinOp(ir->builder, op, value, count, "");
+    if (flags)
+        with_wrap_flags(flags, shifted);
+    return fits == t_int(fits, 1) ? shifted : t_select(ir, fits, shifted, t_int(value, 0));
 }
 
 LLVMValueRef spv_read_shift(spv_reader *r, const spv_inst *in)
@@ -101,7 +109,7 @@ LLVMValueRef spv_read_shift(spv_reader *r, const spv_inst *in)
     LLVMTypeRef type = spv_result_of(r, in, SPV_INTEGERS);
     us_term value = spv_operand_as(r, in, 3, type), count = spv_operand_of(r, in, 4, SPV_INTEGERS);
     spv_operand_as(r, in, 4, t_shaped(t_element(LLVMTypeOf(count)), type));
-    return with_wrap_flags(in, shift(r->ir, llvm_opcode(in->op), value, count));
+    return shift(r->ir, llvm_opcode(in->op), value, count, in);
 }
 
 LLVMValueRef spv_read_bit_field(spv_reader *r, const spv_inst *in)
@@ -113,16 +121,16 @@ LLVMValueRef spv_read_bit_field(spv_reader *r, const spv_inst *in)
     us_term offset = spread(r, spv_count(r, in, word, t_element(type)), type);
     us_term count = spread(r, spv_count(r, in, word + 1, t_element(type)), type);
     us_term spare = t_sub(ir, t_int(base, t_width(ir, type)), count);
-    us_term empty = t_int_is(ir, count, LLVMIntEQ, 0);
     if (in->op == SpvOpBitFieldInsert) {
-        us_term mask = shift(ir, LLVMShl, shift(ir, LLVMLShr, t_int(base, -1), spare), offset);
-        us_term field = shift(ir, LLVMShl, spv_operand_as(r, in, 4, type), offset);
-        return t_select(ir, empty, base, t_xor(ir, base, t_and(ir, mask, t_xor(ir, base, field))));
+        us_term ones = shift(ir, LLVMLShr, t_int(base, -1), spare, NULL);
+        us_term mask = shift(ir, LLVMShl, ones, offset, NULL);
+        us_term field = shift(ir, LLVMShl, spv_operand_as(r, in, 4, type), offset, NULL);
+        return t_xor(ir, base, t_and(ir, mask, t_xor(ir, base, field)));
     }
-    us_term on_top = shift(ir, LLVMShl, base, t_sub(ir, spare, offset));
+    us_term on_top = shift(ir, LLVMShl, base, t_sub(ir, spare, offset), NULL);
     return t_select(
-        ir, empty, t_int(base, 0),
-        shift(ir, in->op == SpvOpBitFieldSExtract ? LLVMAShr : LLVMLShr, on_top, spare));
+        ir, t_int_is(ir, count, LLVMIntEQ, 0), t_int(base, 0),
+        shift(ir, in->op == SpvOpBitFieldSExtract ? LLVMAShr : LLVMLShr, on_top, spare, NULL));
 }
 
 LLVMValueRef spv_read_wide_arithmetic(spv_reader *r, const spv_inst *in)

@@ -35,14 +35,8 @@ bool spv_is_within_group(const spv_inst *in, uint32_t scope)
     return is_within_group(number_or(in, scope, SpvScopeCrossDevice));
 }
 
-/* An atomic's pointer comes just before its scope. */
-static us_term with_scope(us_ir *ir, const spv_inst *in, uint32_t index, us_term atomic)
+LLVMValueRef spv_set_scope(us_ir *ir, SpvScope scope, LLVMValueRef atomic)
 {
-    uint64_t scope = number_or(in, index, SpvScopeCrossDevice);
-    /* OpenCL 1.2's atomics hold for the device, but compilers give them a group's scope. */
-    if (scope == SpvScopeWorkgroup && in->unit->is_opencl_c && us_opcode(atomic) != LLVMFence &&
-        spv_type_of(in, spv_word(in, index - 1))->storage != SpvStorageClassWorkgroup)
-        scope = SpvScopeDevice;
     if (!is_within_group(scope))
         us_set_metadata(ir, atomic, scope == SpvScopeDevice ? "us.device" : "us.system", NULL, 0);
 #if LLVM_VERSION_MAJOR >= 20 /* before, the C API has only the default scope, which is wider */
@@ -53,9 +47,18 @@ static us_term with_scope(us_ir *ir, const spv_inst *in, uint32_t index, us_term
     return atomic;
 }
 
-/* Returns the alignment. */
-static unsigned require_atomic(const us_ir *ir, const spv_inst *in, LLVMTypeRef type,
-                               unsigned class)
+/* An atomic's pointer comes just before its scope. */
+static us_term with_scope(us_ir *ir, const spv_inst *in, uint32_t index, us_term atomic)
+{
+    SpvScope scope = number_or(in, index, SpvScopeCrossDevice);
+    /* OpenCL 1.2's atomics hold for the device, but compilers give them a group's scope. */
+    if (scope == SpvScopeWorkgroup && in->unit->is_opencl_c && us_opcode(atomic) != LLVMFence &&
+        spv_type_of(in, spv_word(in, index - 1))->storage != SpvStorageClassWorkgroup)
+        scope = SpvScopeDevice;
+    return spv_set_scope(ir, scope, atomic);
+}
+
+unsigned spv_require_atomic(const us_ir *ir, const spv_inst *in, LLVMTypeRef type, unsigned class)
 {
     spv_require_class(in, type, class | SPV_SCALAR);
     unsigned width = t_width(ir, type);
@@ -69,13 +72,13 @@ LLVMValueRef spv_read_atomic_access(spv_reader *r, const spv_inst *in)
     us_ir *ir = r->ir;
     if (in->op == SpvOpAtomicLoad) {
         LLVMTypeRef type = spv_result(r, in);
-        unsigned align = require_atomic(ir, in, type, SPV_ANY_LANES);
+        unsigned align = spv_require_atomic(ir, in, type, SPV_ANY_LANES);
         us_term load = spv_load(ir, type, spv_operand_as(r, in, 3, ir->ptr), align);
         LLVMSetOrdering(load, ordering(in, 5, true, false));
         return with_scope(ir, in, 4, load);
     }
     us_term value = in->op == SpvOpAtomicStore ? spv_operand(r, in, 4) : us_i32(ir, 0);
-    unsigned align = require_atomic(ir, in, LLVMTypeOf(value), SPV_ANY_LANES);
+    unsigned align = spv_require_atomic(ir, in, LLVMTypeOf(value), SPV_ANY_LANES);
     us_term store = spv_store(ir, value, spv_operand_as(r, in, 1, ir->ptr), align);
     LLVMSetOrdering(store, ordering(in, 3, false, true));
     return with_scope(ir, in, 2, store);
@@ -113,7 +116,7 @@ LLVMValueRef spv_read_atomic_update(spv_reader *r, const spv_inst *in)
         update++;
     bool is_flag = in->op == SpvOpAtomicFlagTestAndSet;
     LLVMTypeRef type = is_flag ? ir->i32 : spv_result(r, in);
-    require_atomic(ir, in, type, update->class);
+    spv_require_atomic(ir, in, type, update->class);
     us_term value = update->by_one ? us_const_int(type, 1) : spv_operand_as(r, in, 6, type);
     us_term old = LLVMBuildAtomicRMW(ir->builder, update->llvm, spv_operand_as(r, in, 3, ir->ptr),
                                      value, ordering(in, 5, true, true), false);
@@ -125,7 +128,7 @@ LLVMValueRef spv_read_compare_exchange(spv_reader *r, const spv_inst *in)
 {
     us_ir *ir = r->ir;
     LLVMTypeRef type = spv_result(r, in);
-    require_atomic(ir, in, type, SPV_ANY_LANES);
+    spv_require_atomic(ir, in, type, SPV_ANY_LANES);
     us_term wanted = spv_operand_as(r, in, 7, type), expected = spv_operand_as(r, in, 8, type);
     if (us_is_float(type)) {
         wanted = t_bits(ir, wanted);

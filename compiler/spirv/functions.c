@@ -137,8 +137,13 @@ LLVMValueRef spv_pass_by_value(spv_reader *r, const spv_inst *parameter, LLVMVal
 LLVMValueRef spv_read_call(spv_reader *r, const spv_inst *in)
 {
     const spv_global *named = spv_function(in, spv_word(in, 3));
-    if (spv_is_runtime_function(named->name))
-        return spv_call_runtime(r, in, named->name);
+
+#define X(pattern, handler)                      \
+    if (spv_name_matches(pattern, named->label)) \
+        return spv_call_##handler(r, in, named->label);
+    SPV_RUNTIME_FUNCTIONS(X)
+#undef X
+
     SPV_REQUIRE(in, named->definition, "%s is imported, but no module defines it", named->name);
     LLVMValueRef callee = spv_declare(r, named->definition);
     unsigned count = in->count - 4;
@@ -180,7 +185,7 @@ static void read_instruction(spv_reader *r, const spv_inst *in)
     switch ((uint32_t)in->op) {
 #define X(opcode, handler, literals) \
     case SpvOp##opcode: value = spv_read_##handler(r, in); break;
-        SPV_OPCODES(X) // NOLINT(bugprone-branch-clone): one case for each row of the table
+        SPV_OPCODES(X)
 #undef X
     default: spv_fail(in, "opcode %u does not belong here, or the block has no end", in->op);
     }
@@ -223,7 +228,7 @@ void spv_read_function(spv_reader *r, const spv_global *function)
     *body = (spv_body){.begin = beginning(r, function), .function = spv_declare(r, function)};
     body->prologue = LLVMAppendBasicBlockInContext(ir->context, body->function, "");
     spv_lines_of_function(r, body->function,
-                          function == r->kernel->function ? ir->info->name : function->name,
+                          function == r->kernel->function ? ir->info->name : function->label,
                           &body->begin);
     spv_inst label = read_parameters(r);
     LLVMBasicBlockRef first = reach(r, &label, spv_word(&label, 1));

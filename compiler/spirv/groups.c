@@ -6,7 +6,6 @@
 /* Sub-groups have at most this many lanes, so a ballot fits in its first word. */
 enum { MAX_SUB_GROUP = 32 };
 
-/* A device's scope counts as a group's, since a cooperative launch has one group. */
 static bool is_sub_group(const spv_inst *in, uint32_t scope)
 {
     return spv_number(in, spv_word(in, scope)) == SpvScopeSubgroup;
@@ -97,6 +96,36 @@ static void barrier(us_ir *ir, const spv_inst *in)
              (us_term[]){us_i32(ir, 0)});
 }
 
+/* One item of each group adds to a counter, and waits until its top bit flips. The shares come to
+ * 2^31, so the counter needs no reset. All groups must run at once, as in a cooperative launch. */
+static void meet_other_groups(us_ir *ir, const spv_unit *unit)
+{
+    us_term others = us_i64(ir, 1), ids = us_i64(ir, 0);
+    for (int i = 0; i < 3; i++) {
+        others = t_mul(ir, others, us_call_builtin(ir, US_GROUP_COUNT, (us_term[]){us_i32(ir, i)}));
+        ids = t_or(ir, ids, us_call_builtin(ir, US_GROUP_ID, (us_term[]){us_i32(ir, i)}));
+    }
+    others = t_resize(ir, t_offset(ir, others, -1), ir->i32, false);
+    us_term share = t_select(ir, t_int_is(ir, ids, LLVMIntEQ, 0),
+                             t_sub(ir, us_i32(ir, INT32_MIN), others), us_i32(ir, 1));
+    us_term counter = us_call_builtin(
+        ir, US_VARIABLE, (us_term[]){us_i64(ir, (int64_t)unit->grid_counter), us_i64(ir, 4)});
+
+    LLVMBasicBlockRef pending =
+        us_begin_if(ir, t_int_is(ir, us_call_builtin(ir, US_LOCAL_INDEX, NULL), LLVMIntEQ, 0));
+    us_term before = LLVMBuildAtomicRMW(ir->builder, LLVMAtomicRMWBinOpAdd, counter, share,
+                                        LLVMAtomicOrderingAcquireRelease, false);
+    spv_set_scope(ir, SpvScopeDevice, before);
+    LLVMBasicBlockRef done = us_new_block(ir), wait = us_new_block(ir);
+    LLVMBuildBr(ir->builder, wait);
+    LLVMPositionBuilderAtEnd(ir->builder, wait);
+    us_term now = spv_set_scope(ir, SpvScopeDevice, spv_load(ir, ir->i32, counter, 4));
+    LLVMSetOrdering(now, LLVMAtomicOrderingAcquire);
+    LLVMBuildCondBr(ir->builder, t_sign_bit(ir, t_xor(ir, before, now)), done, wait);
+    LLVMPositionBuilderAtEnd(ir->builder, done);
+    us_end_if(ir, pending);
+}
+
 LLVMValueRef spv_read_control_barrier(spv_reader *r, const spv_inst *in)
 {
     /* A barrier orders its own group's memory; to other groups that takes fences. */
@@ -104,6 +133,10 @@ LLVMValueRef spv_read_control_barrier(spv_reader *r, const spv_inst *in)
     if (fenced)
         spv_fence(r, in, 2, 3);
     barrier(r->ir, in);
+    if (spv_is_grid_barrier(in)) {
+        meet_other_groups(r->ir, in->unit);
+        barrier(r->ir, in);
+    }
     if (fenced)
         spv_fence(r, in, 2, 3);
     return NULL;
@@ -116,6 +149,9 @@ LLVMValueRef spv_read_async_copy(spv_reader *r, const spv_inst *in)
     us_term to = spv_operand_as(r, in, 4, ir->ptr), from = spv_operand_as(r, in, 5, ir->ptr);
     us_term count = spv_count(r, in, 6, ir->i64), stride = spv_count(r, in, 7, ir->i64);
     const spv_type *target = spv_type_of(in, spv_word(in, 4)), *element = spv_pointee(in, target);
+    /* clang passes an array where its first element is meant. */
+    while (element->op == SpvOpTypeArray)
+        element = element->element;
     bool gathers = target->storage == SpvStorageClassWorkgroup;
     us_term first = us_call_builtin(ir, US_LOCAL_INDEX, NULL), step = spv_group_items(ir);
     if (is_sub_group(in, 3)) {

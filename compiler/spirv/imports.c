@@ -1,4 +1,4 @@
-/* imports.c: functions that compilers expect the runtime to have. */
+/* imports.c: assert and LLVM's intrinsics, which icpx expects the runtime to have. */
 #include "compiler/spirv/reader.h"
 #include "support/numbers.h"
 
@@ -6,7 +6,8 @@
 
 enum { FIRST = 4 };
 
-static us_term assert_fail(spv_reader *r, const spv_inst *in)
+LLVMValueRef spv_call_assert_fail(spv_reader *r, const spv_inst *in,
+                                  __attribute__((unused)) const char *name)
 {
     us_ir *ir = r->ir;
     return us_call_builtin(ir, US_ASSERT_FAIL,
@@ -14,24 +15,6 @@ static us_term assert_fail(spv_reader *r, const spv_inst *in)
                                        spv_operand_as(r, in, FIRST + 1, ir->ptr),
                                        spv_count(r, in, FIRST + 2, ir->i32),
                                        spv_operand_as(r, in, FIRST + 3, ir->ptr)});
-}
-
-static us_term to_global(spv_reader *r, const spv_inst *in)
-{
-    return spv_pointer_into(r->ir, spv_operand_as(r, in, FIRST, r->ir->ptr),
-                            SpvStorageClassCrossWorkgroup);
-}
-
-static us_term to_local(spv_reader *r, const spv_inst *in)
-{
-    return spv_pointer_into(r->ir, spv_operand_as(r, in, FIRST, r->ir->ptr),
-                            SpvStorageClassWorkgroup);
-}
-
-static us_term to_private(spv_reader *r, const spv_inst *in)
-{
-    return spv_pointer_into(r->ir, spv_operand_as(r, in, FIRST, r->ir->ptr),
-                            SpvStorageClassFunction);
 }
 
 /* LLVM's intrinsics that have no SPIR-V instruction. All work lane by lane. Operands are T, the
@@ -58,7 +41,7 @@ static bool names(const char *full, const char *intrinsic)
     return !strncmp(full, intrinsic, length) && (!full[length] || full[length] == '.');
 }
 
-static us_term call_intrinsic(spv_reader *r, const spv_inst *in, const struct intrinsic *intrinsic)
+static us_term lane_by_lane(spv_reader *r, const spv_inst *in, const struct intrinsic *intrinsic)
 {
     us_ir *ir = r->ir;
     us_term arguments[3] = {spv_operand_of(r, in, FIRST, intrinsic->class)};
@@ -105,16 +88,22 @@ static us_term three_way(spv_reader *r, const spv_inst *in, bool is_signed)
                  t_resize(ir, t_icmp(ir, b, above, a), type, false));
 }
 
-LLVMValueRef spv_call_runtime(spv_reader *r, const spv_inst *in, const char *name)
+/* icpx also defines some as functions, such as spirv.llvm_bswap_i32. Those are slow, and the one
+ * for umul.with.overflow is wrong. */
+static const char *original_name(us_ir *ir, const char *name)
 {
-#define X(known, handler)     \
-    if (!strcmp(name, known)) \
-        return handler(r, in);
-    SPV_RUNTIME_FUNCTIONS(X)
-#undef X
+    char *dotted = (char *)us_text(ir, "%s", strstr(name, "llvm"));
+    for (char *at = dotted; (at = strchr(at, '_'));)
+        *at = '.';
+    return dotted;
+}
+
+LLVMValueRef spv_call_intrinsic(spv_reader *r, const spv_inst *in, const char *name)
+{
+    name = original_name(r->ir, name);
     for (size_t i = 0; i < US_COUNT(intrinsics); i++)
         if (names(name, intrinsics[i].name))
-            return call_intrinsic(r, in, &intrinsics[i]);
+            return lane_by_lane(r, in, &intrinsics[i]);
     const char *operation = name + strlen("llvm.");
     if (strstr(operation, ".with.overflow."))
         return with_overflow(r, in, operation);

@@ -18,7 +18,7 @@ static const spv_global *unwrap(spv_reader *r, const spv_global *function)
     if (call.op != SpvOpFunctionCall || spv_next(&call).op != SpvOpReturn)
         return function;
     const spv_global *callee = spv_function(&call, spv_word(&call, 3));
-    if (callee->definition != callee || spv_is_runtime_function(callee->name))
+    if (callee->definition != callee || spv_is_runtime_function(callee->label))
         return function;
 
     spv_inst outer = spv_next(&begin), inner = spv_definition(&call, callee->id);

@@ -53,6 +53,11 @@ typedef struct {
 SPV_OPCODES(X)
 #undef X
 
+#define X(pattern, handler) \
+    LLVMValueRef spv_call_##handler(spv_reader *r, const spv_inst *in, const char *name);
+SPV_RUNTIME_FUNCTIONS(X)
+#undef X
+
 /* kernel.c: as us_ir_read. */
 void spv_read_kernel(us_ir *ir, const us_module_entry *kernel, bool lines);
 
@@ -114,13 +119,15 @@ us_rounding spv_rounding(const spv_inst *in, uint32_t index);
 
 /* atomics.c. `scope` and `semantics` are indexes of words. */
 bool spv_is_within_group(const spv_inst *in, uint32_t scope);
+/* Returns the type's alignment. */
+unsigned spv_require_atomic(const us_ir *ir, const spv_inst *in, LLVMTypeRef type, unsigned class);
+LLVMValueRef spv_set_scope(us_ir *ir, SpvScope scope, LLVMValueRef atomic); /* returns `atomic` */
 /* Builds nothing for relaxed semantics. */
 void spv_fence(spv_reader *r, const spv_inst *in, uint32_t scope, uint32_t semantics);
 
-/* opencl_std.c, printf.c, imports.c */
+/* opencl_std.c, printf.c */
 LLVMValueRef spv_read_opencl(spv_reader *r, const spv_inst *in);
 LLVMValueRef spv_read_printf(spv_reader *r, const spv_inst *in);
-LLVMValueRef spv_call_runtime(spv_reader *r, const spv_inst *in, const char *name);
 
 /* lines.c. All but the first do nothing unless lines are wanted. */
 void spv_start_lines(spv_reader *r);

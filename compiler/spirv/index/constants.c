@@ -135,6 +135,13 @@ static bool fold_access_chain(const spv_inst *in, spv_constant *constant, bool h
     if (!take(constant, operand(in, 4)))
         return false;
     const spv_type *type = spv_pointee(in, operand(in, 4)->type);
+    /* clang 22 writes an offset in bytes as an index into the array, and gives it a char's type. */
+    if (in->unit->is_opencl_c && has_element && in->count == 7 && type->op == SpvOpTypeArray &&
+        spv_pointee(in, constant->type)->bits == 8 && spv_is_number(operand(in, 6))) {
+        constant->bits[0] +=
+            spv_number(in, spv_word(in, 5)) * type->size + spv_signed(operand(in, 6));
+        return true;
+    }
     for (uint32_t i = 5; i < in->count; i++) {
         const spv_constant *index = operand(in, i);
         if (!spv_is_number(index))

@@ -72,7 +72,8 @@ struct spv_global {
     spv_unit *unit;
     uint32_t id;
     spv_home home;
-    const char *name; /* for linking; "" if it has none */
+    const char *name;  /* for linking; "" if it has none */
+    const char *label; /* that, or else its OpName */
     SpvLinkageType linkage;
     spv_global *definition; /* itself, another module's, or NULL for an unresolved import */
     uint32_t visit;         /* under the module's lock: the last walk that came by */
@@ -100,7 +101,7 @@ typedef enum {
 
 typedef struct spv_note {
     struct spv_note *next;
-    uint32_t at; /* of an instruction that decorates, or sets an execution mode */
+    uint32_t at; /* of an instruction that names, decorates, or sets an execution mode */
 } spv_note;
 
 typedef struct {
@@ -122,7 +123,8 @@ struct spv_unit {
     spv_id *ids;
     uint32_t bound;
     uint32_t number; /* among those that are linked */
-    bool has_unknown_opcodes, is_opencl_c;
+    bool has_unknown_opcodes, is_opencl_c, has_grid_barrier;
+    uint64_t grid_counter; /* then: the offset in the block of a word for it */
 };
 
 typedef struct {
@@ -178,11 +180,13 @@ const spv_constant *spv_find_constant(const spv_inst *in, uint32_t id);   /* NUL
 bool spv_is_number(const spv_constant *constant); /* a known integer or bool; takes NULL */
 uint64_t spv_number(const spv_inst *in, uint32_t id);
 spv_global *spv_function(const spv_inst *in, uint32_t id);
+bool spv_is_grid_barrier(const spv_inst *in); /* one for all groups of a launch */
 spv_set spv_set_of(const spv_inst *extended);
 
 /* The operands of what these return begin at word 3. */
 spv_inst spv_decoration(const spv_inst *in, uint32_t id, SpvDecoration decoration);
 spv_inst spv_execution_mode(const spv_inst *in, uint32_t id, SpvExecutionMode mode);
+const char *spv_debug_name(const spv_inst *in, uint32_t id); /* "" if it has none */
 bool spv_is_by_value(const spv_inst *parameter);
 /* The larger of `natural` and the id's Alignment decoration. */
 uint32_t spv_alignment(const spv_inst *in, uint32_t id, uint32_t natural);

@@ -133,6 +133,13 @@ spv_global *spv_function(const spv_inst *in, uint32_t id)
     return entry->global;
 }
 
+bool spv_is_grid_barrier(const spv_inst *in)
+{
+    const spv_constant *scope =
+        in->op == SpvOpControlBarrier ? spv_find_constant(in, spv_word(in, 1)) : NULL;
+    return spv_is_number(scope) && scope->bits[0] <= SpvScopeDevice;
+}
+
 spv_set spv_set_of(const spv_inst *extended)
 {
     const spv_id *entry = spv_lookup(extended, spv_word(extended, 3));
@@ -146,7 +153,7 @@ static spv_inst find_note(const spv_inst *in, uint32_t id, bool mode, uint32_t k
     for (const spv_note *note = spv_lookup(in, id)->notes; note; note = note->next) {
         spv_inst found = spv_inst_at(in->unit, note->at, in->escape);
         bool is_mode = found.op == SpvOpExecutionMode || found.op == SpvOpExecutionModeId;
-        if (is_mode == mode && spv_word(&found, 2) == kind &&
+        if (found.op != SpvOpName && is_mode == mode && spv_word(&found, 2) == kind &&
             (operand < 0 || spv_word(&found, 3) == (uint32_t)operand))
             return found;
     }
@@ -161,6 +168,16 @@ spv_inst spv_decoration(const spv_inst *in, uint32_t id, SpvDecoration decoratio
 spv_inst spv_execution_mode(const spv_inst *in, uint32_t id, SpvExecutionMode mode)
 {
     return find_note(in, id, true, mode, -1);
+}
+
+const char *spv_debug_name(const spv_inst *in, uint32_t id)
+{
+    for (const spv_note *note = spv_lookup(in, id)->notes; note; note = note->next) {
+        spv_inst found = spv_inst_at(in->unit, note->at, in->escape);
+        if (found.op == SpvOpName)
+            return spv_string(&found, 2, NULL);
+    }
+    return "";
 }
 
 bool spv_is_by_value(const spv_inst *parameter)

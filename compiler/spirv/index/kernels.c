@@ -47,7 +47,7 @@ static void add_local(walk *w, const spv_inst *in, const spv_global *variable)
 
 static void reach(walk *w, const spv_inst *in, const spv_global *global)
 {
-    if (global->home == SPV_FUNCTION && spv_is_runtime_function(global->name))
+    if (global->home == SPV_FUNCTION && spv_is_runtime_function(global->label))
         return;
     spv_global *definition = global->definition;
     if (!definition || definition->visit == w->visit)

@@ -2,16 +2,25 @@
 #include "compiler/spirv/index/index.h"
 #include "support/numbers.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* A larger table goes to the block, rather than into the code of each kernel that reads it. */
 enum { MAX_READ_ONLY_BYTES = 256 << 10 };
 
+bool spv_name_matches(const char *pattern, const char *name)
+{
+    /* C++ names run to kilobytes, and none of these is long. */
+    enum { LONGEST = 128 };
+    return *pattern == *name && strnlen(name, LONGEST) < LONGEST &&
+           !fnmatch(pattern, name, FNM_EXTMATCH);
+}
+
 bool spv_is_runtime_function(const char *name)
 {
-#define X(known, handler) !strcmp(name, known) ||
-    return SPV_RUNTIME_FUNCTIONS(X) !strncmp(name, "llvm.", strlen("llvm."));
+#define X(pattern, handler) spv_name_matches(pattern, name) ||
+    return SPV_RUNTIME_FUNCTIONS(X) false;
 #undef X
 }
 
@@ -122,5 +131,11 @@ void spv_place_variables(us_module *module, const us_escape *escape)
         spv_global *global = program->globals.at[i];
         if (global->home != SPV_FUNCTION && global->definition == global)
             place(module, global, escape);
+    }
+    for (spv_unit *unit = program->units; unit < program->units + program->unit_count; unit++) {
+        if (unit->has_grid_barrier) {
+            unit->grid_counter = us_round_up(module->variables_size, sizeof(uint32_t));
+            module->variables_size = unit->grid_counter + sizeof(uint32_t);
+        }
     }
 }

@@ -248,13 +248,20 @@
     X(SubgroupBlockReadINTEL, block_access, 0)        \
     X(SubgroupBlockWriteINTEL, block_access, 0)
 
-/* Functions that compilers leave to the runtime. The reader's version replaces a module's own. */
-#define SPV_RUNTIME_FUNCTIONS(X)              \
-    X("__devicelib_assert_fail", assert_fail) \
-    X("__assert_fail", assert_fail)           \
-    X("__to_global", to_global)               \
-    X("__to_local", to_local)                 \
-    X("__to_private", to_private)
+/* Functions that compilers leave to the runtime, as X(a pattern for the name, the reader's
+ * handler). The reader's version replaces a module's own. */
+#define SPV_RUNTIME_FUNCTIONS(X)                                       \
+    X("__devicelib_assert_fail", assert_fail)                          \
+    X("__assert_fail", assert_fail)                                    \
+    X("llvm.*", intrinsic)                                             \
+    X("spirv.llvm_@(bswap|fshl|fshr|umul_with_overflow)_*", intrinsic) \
+    X("__to_@(global|local|private)", to_space)                        \
+    X("_Z+([0-9])convert_@(half|double)?(_rt[ezpn])@(?|Dh)", convert)  \
+    X("_Z+([0-9])atom?(ic)_@(inc|dec|xchg|min|max)PU3AS*", atomic)     \
+    X("_Z+([0-9])atomic_fetch_@(min|max)?(_explicit)PU3AS*", atomic)   \
+    X("_Z+([0-9])?(read_|write_)mem_fencej", fence)                    \
+    X("_Z9get_fencePU3AS4*", get_fence)                                \
+    X("_Z17sub_group_barrierj", sub_group_barrier)
 
-/* Also true of LLVM's intrinsics, which icpx passes on as imports. */
+bool spv_name_matches(const char *pattern, const char *name); /* as the shell's extglob does */
 bool spv_is_runtime_function(const char *name);

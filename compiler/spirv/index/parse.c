@@ -111,6 +111,7 @@ static spv_global *new_global(const parser *p, const spv_inst *in)
         if (global->linkage == SpvLinkageTypeImport)
             global->definition = NULL;
     }
+    global->label = *global->name ? global->name : spv_debug_name(in, global->id);
     spv_program *program = p->module->program;
     US_PUSH(p->arena, program->globals, global);
     return global;
@@ -177,6 +178,7 @@ static void add_function(const parser *p, spv_inst *in)
         SPV_REQUIRE(in, in->op != SpvOpFunction, "a function begins inside another");
         define_result(in);
         has_body |= in->op == SpvOpLabel;
+        p->unit->has_grid_barrier |= spv_is_grid_barrier(in);
     }
     if (!has_body) {
         SPV_REQUIRE(in, *function->name, "a function has no body and is not imported");
@@ -204,6 +206,7 @@ static void add_declaration(parser *p, spv_inst *in)
     case SpvOpExtInstImport: import_set(in); break;
     case SpvOpEntryPoint: add_entry_point(p, in); break;
     case SpvOpSource: p->unit->is_opencl_c = spv_word(in, 1) == SpvSourceLanguageOpenCL_C; break;
+    case SpvOpName:
     case SpvOpExecutionMode:
     case SpvOpExecutionModeId:
     case SpvOpDecorate:
