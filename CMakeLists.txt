@@ -44,6 +44,8 @@ function(us_add_plugin name)
   install(TARGETS ${name} DESTINATION ${US_INSTALL_ROOT}/lib/understudy)
 endfunction()
 
+include(cmake/Cuda.cmake)
+
 set(parts support compiler runtime backends/native_cpu backends/cuda backends/level_zero simulator
   tools)
 if(US_BUILD_TESTS)

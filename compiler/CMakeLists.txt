@@ -10,7 +10,7 @@ foreach(query includedir libdir version)
 endforeach()
 find_library(LLVM_LIBRARY LLVM PATHS ${llvm_libdir} NO_DEFAULT_PATH REQUIRED)
 
-file(GLOB llvm_sources CONFIGURE_DEPENDS ir/*.c spirv/*.c math/*.c cpu/*.c check/*.c)
+file(GLOB llvm_sources CONFIGURE_DEPENDS ir/*.c spirv/*.c math/*.c cpu/*.c nvptx/*.c check/*.c)
 add_library(us_compiler OBJECT ${llvm_sources})
 target_include_directories(us_compiler SYSTEM PUBLIC ${llvm_includedir})
 target_link_libraries(us_compiler PUBLIC us_module ${LLVM_LIBRARY})
