@@ -1,0 +1,87 @@
+/* driver.h: the calls that the backend makes of libcuda.so.1, and their errors.
+ *
+ * Threads: any call, from any thread, after us_cuda_open_driver. */
+#pragma once
+#include "runtime/backend.h"
+
+#include <cuda.h>
+
+/* cuda.h turns some of these names into their versioned forms, and those are looked up. */
+// clang-format off
+#define US_CUDA_CALLS(X) \
+    X(cuInit) X(cuDriverGetVersion) X(cuGetErrorName) X(cuGetErrorString) \
+    \
+    X(cuDeviceGetCount) X(cuDeviceGet) X(cuDeviceGetName) X(cuDeviceGetUuid_v2) \
+    X(cuDeviceGetPCIBusId) X(cuDeviceTotalMem) X(cuDeviceGetAttribute) \
+    X(cuDeviceCanAccessPeer) X(cuDeviceGetP2PAttribute) \
+    \
+    X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease) X(cuCtxGetCurrent) \
+    X(cuCtxSetCurrent) X(cuCtxGetStreamPriorityRange) X(cuCtxEnablePeerAccess) \
+    X(cuCtxDisablePeerAccess) \
+    \
+    X(cuMemGetInfo) X(cuMemAlloc) X(cuMemAllocManaged) X(cuMemHostAlloc) X(cuMemFree) \
+    X(cuMemFreeHost) X(cuPointerGetAttribute) X(cuMemPrefetchAsync_v2) X(cuMemAdvise_v2) \
+    \
+    X(cuMemGetAllocationGranularity) X(cuMemAddressReserve) X(cuMemAddressFree) X(cuMemCreate) \
+    X(cuMemRelease) X(cuMemMap) X(cuMemUnmap) X(cuMemSetAccess) \
+    \
+    X(cuMemcpyAsync) X(cuMemcpy3DAsync) X(cuMemsetD8Async) X(cuMemsetD16Async) \
+    X(cuMemsetD32Async) X(cuMemsetD2D8Async) X(cuMemsetD2D16Async) X(cuMemsetD2D32Async) \
+    \
+    X(cuStreamCreateWithPriority) X(cuStreamDestroy) X(cuStreamSynchronize) X(cuStreamWaitEvent) \
+    X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuEventQuery) X(cuEventSynchronize) \
+    X(cuEventElapsedTime) \
+    \
+    X(cuModuleLoadDataEx) X(cuModuleUnload) X(cuModuleGetFunction) X(cuModuleGetGlobal) \
+    X(cuModuleGetFunctionCount) X(cuModuleEnumerateFunctions) \
+    X(cuLinkCreate) X(cuLinkAddData) X(cuLinkComplete) X(cuLinkDestroy) \
+    X(cuFuncGetName) X(cuFuncGetParamInfo) X(cuFuncGetAttribute) X(cuFuncSetAttribute) \
+    X(cuOccupancyMaxActiveBlocksPerMultiprocessor) X(cuLaunchKernel) X(cuLaunchCooperativeKernel) \
+    \
+    X(cuGraphCreate) X(cuGraphDestroy) X(cuGraphAddKernelNode) X(cuGraphAddMemcpyNode) \
+    X(cuGraphAddMemsetNode) X(cuGraphAddEmptyNode) X(cuGraphInstantiateWithFlags) \
+    X(cuGraphExecDestroy) X(cuGraphLaunch)
+// clang-format on
+
+#define X(name) __typeof__(name) *name;
+extern struct us_cuda_calls {
+    US_CUDA_CALLS(X)
+} us_cuda;
+#undef X
+
+extern const us_host *us_cuda_core;
+
+/* Loads and initialises the driver. */
+ur_result_t us_cuda_open_driver(void);
+
+/* The one translation of the driver's errors. Records the call's name, and the error's. */
+ur_result_t us_cuda_failure(CUresult error, const char *call);
+
+static inline ur_result_t us_cuda_check(CUresult result, const char *call)
+{
+    return result == CUDA_SUCCESS ? UR_RESULT_SUCCESS : us_cuda_failure(result, call);
+}
+
+/* Makes a call, and gives a ur_result_t. */
+#define US_CUDA(name, ...) us_cuda_check(us_cuda.name(__VA_ARGS__), #name)
+
+static inline ur_result_t us_cuda_no_memory(const char *what)
+{
+    us_cuda_core->fail(UR_RESULT_ERROR_OUT_OF_HOST_MEMORY, 0, "no memory for %s", what);
+    return UR_RESULT_ERROR_OUT_OF_HOST_MEMORY;
+}
+
+/* Records the log as the cause if `result` is a failure, and frees it. */
+ur_result_t us_cuda_report(ur_result_t result, us_log *log);
+
+static inline void *us_cuda_pointer(uint64_t handle_or_address)
+{
+    return (void *)(uintptr_t)handle_or_address;
+}
+
+#define US_CUDA_TRY(step)                     \
+    do {                                      \
+        ur_result_t step_result = (step);     \
+        if (step_result != UR_RESULT_SUCCESS) \
+            return step_result;               \
+    } while (0)

@@ -1,0 +1,92 @@
+#include "backends/cuda/launch.h"
+
+#include "backends/cuda/code.h"
+#include "support/numbers.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { USUAL_THREADS = 256 };
+
+static const uint32_t most_blocks[3] = {INT32_MAX, UINT16_MAX, UINT16_MAX};
+
+ur_result_t us_cuda_prepare_launch(const us_launch *launch, us_cuda_launch *out)
+{
+    out->first_block_at = 0;
+    out->cooperative = NULL;
+    US_CUDA_TRY(launch->function->code->kind->prepare(launch, out));
+    for (int d = 0; d < 3; d++) {
+        out->grid.grid[d] = us_min(out->blocks[d], most_blocks[d]);
+        if (out->grid.grid[d] == out->blocks[d])
+            continue;
+        out->brief = false;
+        if (!out->first_block_at)
+            return us_cuda_core->fail(
+                UR_RESULT_ERROR_INVALID_WORK_ITEM_SIZE, 0,
+                "kernel %s is launched with %llu groups in %c, and CUDA allows %u",
+                launch->function->info->name, (unsigned long long)out->blocks[d], "xyz"[d],
+                most_blocks[d]);
+    }
+    return UR_RESULT_SUCCESS;
+}
+
+/* This call alone takes no buffer, but a pointer to each parameter. */
+static ur_result_t put_cooperative(us_cuda_sink *sink, us_cuda_launch *launch)
+{
+    const us_kernel_info *info = launch->cooperative;
+    if (sink->graph)
+        return UR_RESULT_ERROR_UNSUPPORTED_FEATURE;
+    void **pointers = (void **)calloc(info->param_count + 1, sizeof(void *));
+    if (!pointers)
+        return us_cuda_no_memory("a launch");
+    for (uint32_t i = 0; i < info->param_count; i++)
+        pointers[i] = launch->parameters + info->params[i].offset;
+    const uint32_t *g = launch->grid.grid, *b = launch->grid.block;
+    ur_result_t result =
+        US_CUDA(cuLaunchCooperativeKernel, launch->grid.function, g[0], g[1], g[2], b[0], b[1],
+                b[2], launch->grid.shared_bytes, sink->stream, pointers);
+    free((void *)pointers);
+    return result;
+}
+
+ur_result_t us_cuda_put_launch(us_cuda_sink *sink, us_cuda_launch *launch)
+{
+    if (launch->cooperative)
+        return put_cooperative(sink, launch);
+    uint64_t first[3] = {0};
+    for (;;) {
+        US_CUDA_TRY(us_cuda_put_grid(sink, &launch->grid, launch->parameters));
+        int d = 0;
+        while (d < 3 && (first[d] += launch->grid.grid[d]) == launch->blocks[d])
+            first[d++] = 0;
+        if (d == 3)
+            return UR_RESULT_SUCCESS;
+        for (d = 0; d < 3; d++)
+            launch->grid.grid[d] = us_min(launch->blocks[d] - first[d], most_blocks[d]);
+        memcpy(launch->parameters + launch->first_block_at, first, sizeof first);
+    }
+}
+
+/* The largest divisor up to `limit`, and one of whole warps if there is any. */
+static uint32_t divisor_of(uint64_t size, uint32_t limit)
+{
+    uint32_t step = size % US_WARP || limit < US_WARP ? 1 : US_WARP;
+    uint32_t divisor = us_min(us_max(size, 1), limit) / step * step;
+    while (size % divisor)
+        divisor -= step;
+    return divisor;
+}
+
+void us_cuda_suggest_local_size(us_unit *unit, us_function *function, us_range *range)
+{
+    const us_kernel_info *info = function->info;
+    uint32_t room =
+        us_min(USUAL_THREADS, info->max_group_items ? info->max_group_items : USUAL_THREADS);
+    for (int d = 0; d < 3; d++) {
+        range->local_size[d] =
+            info->required_group_size[0]
+                ? info->required_group_size[d]
+                : divisor_of(range->global_size[d], us_min(room, unit->info.max_group_size[d]));
+        room /= range->local_size[d];
+    }
+}

@@ -1,0 +1,5 @@
+/* native.h: the driver's own handles, both ways, and commands that the program enqueues itself. */
+#pragma once
+#include "backends/cuda/driver.h"
+
+extern const us_native_ops us_cuda_native_ops;
