@@ -51,7 +51,7 @@ set(parts support compiler runtime backends/native_cpu backends/cuda backends/le
 if(US_BUILD_TESTS)
   enable_testing()
   include(cmake/Kernels.cmake)
-  list(APPEND parts examples bench test)
+  list(APPEND parts examples examples/mpi bench test)
 endif()
 foreach(part ${parts})
   if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)

@@ -13,6 +13,7 @@ us_add_sycl_program(pitfalls pitfalls.cpp -O2 -fno-sycl-id-queries-fit-in-int
   $<TARGET_FILE:ur_loader>)
 us_add_backend_tests(sycl.pitfalls SYCL DEVICES 2 BACKENDS cpu sim
   COMMAND ${each_case} ${here}/pitfalls)
+us_add_backend_tests(sycl.huge_ranges SYCL BACKENDS cpu COMMAND ${here}/pitfalls huge-ranges)
 
 us_add_test(sycl.processes SYCL COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/processes
   $<TARGET_FILE:understudy> ${US_DPCPP_DIR} ${here}/features_O2 $<TARGET_FILE:adapter>)

@@ -1,6 +1,8 @@
 // Faults that runtimes of this kind have shipped, as SYCL programs meet them; and the mock.
 //
 //   pitfalls --list | pitfalls CASE
+//
+// The case huge-ranges is not listed, since it is too slow with every check on.
 #include <sycl/sycl.hpp>
 #include <understudy.h>
 
@@ -263,7 +265,6 @@ const std::map<std::string, void (*)()> cases = {
     {"global-buffer-at-exit", globalBufferAtExit},
     {"kernels-behind-host-task", kernelsBehindHostTask},
     {"host-operations-keep-order", hostOperationsKeepOrder},
-    {"huge-ranges", hugeRanges},
     {"odd-fill-patterns", oddFillPatterns},
     {"first-launch-together", firstLaunchTogether},
     {"vector-built-by-lanes", vectorBuiltByLanes},
@@ -274,7 +275,9 @@ const std::map<std::string, void (*)()> cases = {
 
 int main(int argc, char **argv)
 try {
-    if (argc == 2 && std::strcmp(argv[1], "--list") != 0)
+    if (argc == 2 && std::strcmp(argv[1], "huge-ranges") == 0)
+        hugeRanges();
+    else if (argc == 2 && std::strcmp(argv[1], "--list") != 0)
         cases.at(argv[1])();
     else
         for (const auto &entry : cases)

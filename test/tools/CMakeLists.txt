@@ -13,3 +13,5 @@ us_add_test(tools.command_line COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/command_line
   $<TARGET_FILE:understudy> ${CMAKE_CURRENT_BINARY_DIR})
 us_add_test(tools.installation COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installation
   ${PROJECT_BINARY_DIR})
+us_add_test(tools.mpi COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/mpi $<TARGET_FILE:understudy>
+  $<$<TARGET_EXISTS:mpi_halo>:${PROJECT_BINARY_DIR}/bin/mpi_halo>)

@@ -1,0 +1,6 @@
+find_package(MPI QUIET COMPONENTS C)
+if(MPI_C_FOUND)
+  add_executable(mpi_halo halo.c)
+  target_link_libraries(mpi_halo PRIVATE ur_loader MPI::MPI_C)
+  us_add_kernels(mpi_halo halo.cl)
+endif()
