@@ -1,7 +1,10 @@
 #include "compiler/build_gate.h"
 
+#include "support/thread.h"
+
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 /* What glibc offers to C++ for thread_local objects. Exit runs these before any atexit handler. */
@@ -14,11 +17,14 @@ static struct {
     bool background, forking, exiting, compiler_gone, main_thread_watched;
 } gate = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
 
+static _Thread_local bool is_inside;
+
+/* A signal handler may call exit from within a build, which must then not wait for itself. */
 static void lock_when_empty(bool *reason)
 {
     pthread_mutex_lock(&gate.lock);
     *reason = true;
-    while (gate.inside)
+    while (gate.inside && !is_inside)
         pthread_cond_wait(&gate.changed, &gate.lock);
 }
 
@@ -82,6 +88,7 @@ static bool enter(bool background)
 
 static void leave(bool background)
 {
+    is_inside = false;
     pthread_mutex_lock(&gate.lock);
     gate.background &= !background;
     if (--gate.inside == 0)
@@ -91,7 +98,7 @@ static void leave(bool background)
 
 void us_gate_enter(void)
 {
-    enter(false);
+    is_inside = enter(false);
 }
 
 void us_gate_leave(void)
@@ -99,14 +106,34 @@ void us_gate_leave(void)
     leave(false);
 }
 
-bool us_gate_enter_background(void)
+static struct {
+    void (*build)(void *order);
+    void *order;
+} pending;
+
+static void *run_background(void *unused)
 {
-    return enter(true);
+    is_inside = true;
+    pending.build(pending.order);
+    free(pending.order);
+    leave(true);
+    return unused;
 }
 
-void us_gate_leave_background(void)
+bool us_gate_start_background(void (*build)(void *order), const void *order, size_t size)
 {
+    if (!enter(true))
+        return false;
+    pending.build = build;
+    pending.order = malloc(size);
+    if (pending.order) {
+        memcpy(pending.order, order, size);
+        if (us_thread_start("us-compile", run_background, NULL))
+            return true;
+    }
+    free(pending.order);
     leave(true);
+    return false;
 }
 
 void us_gate_note_compiler_use(void)

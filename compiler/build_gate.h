@@ -2,17 +2,18 @@
  *
  * A child would inherit the build's locks without its thread, and exit would run LLVM's static
  * destructors under it. So both wait until no build is inside the gate.
- * Threads: any call, from any thread; one thread may leave for another that entered. */
+ * Threads: any call, from any thread. */
 #pragma once
 #include <stdbool.h>
+#include <stddef.h>
 
 void us_gate_enter(void);
 void us_gate_leave(void);
 
-/* Enters for a build that nobody waits for. False if there is one already, or the process is
- * exiting. */
-bool us_gate_enter_background(void);
-void us_gate_leave_background(void);
+/* Runs a build that nobody waits for, inside the gate, on a new thread, and with a copy of `order`,
+ * which it must not free. False if there is one already, the process is exiting, or there is no
+ * thread or memory to be had. */
+bool us_gate_start_background(void (*build)(void *order), const void *order, size_t size);
 
 /* Call after loading or running the compiler, either of which may register destructors. */
 void us_gate_note_compiler_use(void);

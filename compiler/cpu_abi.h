@@ -66,6 +66,7 @@ typedef struct {
     uint64_t useful_words;
     uint64_t flat;    /* the kernel cannot tell how it is grouped, so any local size runs it */
     uint64_t unit[2]; /* flat: boxes run best if x and y begin at multiples of these */
+    uint64_t any_order; /* no work-item can wait for another group, or print */
 } us_cpu_traits;
 
 /* `values` holds each argument at its natural alignment, after C's default promotions. */

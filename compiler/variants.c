@@ -2,7 +2,6 @@
 
 #include "compiler/build_gate.h"
 #include "support/numbers.h"
-#include "support/thread.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -53,9 +52,8 @@ struct us_variants {
 
     atomic_uint references; /* the owner's, and the background thread's */
     bool abandoned;         /* under `building` */
-    us_specialization background_order;
 
-    atomic_uint_least64_t picoseconds_per_item;
+    atomic_uint_least64_t picoseconds_per_weight;
 };
 
 us_variants *us_variants_create(const us_variant_policy *policy)
@@ -241,15 +239,18 @@ static ur_result_t optimize_now(us_variants *set, const us_specialization *actua
     return UR_RESULT_SUCCESS;
 }
 
-static void *build_in_background(void *argument)
+typedef struct {
+    us_variants *set;
+    us_specialization facts;
+} background_order;
+
+static void build_in_background(void *argument)
 {
-    us_variants *set = argument;
-    pthread_mutex_lock(&set->building);
-    add_optional(set, &set->background_order, false);
-    pthread_mutex_unlock(&set->building);
-    release(set);
-    us_gate_leave_background();
-    return NULL;
+    const background_order *order = argument;
+    pthread_mutex_lock(&order->set->building);
+    add_optional(order->set, &order->facts, false);
+    pthread_mutex_unlock(&order->set->building);
+    release(order->set);
 }
 
 /* Returns false if it should be asked again later. */
@@ -263,15 +264,12 @@ static bool improve(us_variants *set, const us_specialization *facts)
         end_build(set);
         return true;
     }
-    if (!us_gate_enter_background())
-        return false;
-    set->background_order = *facts;
     set->references++;
-    if (!us_thread_start("us-compile", build_in_background, set)) {
-        set->references--;
-        us_gate_leave_background();
-    }
-    return true;
+    if (us_gate_start_background(build_in_background, &(background_order){set, *facts},
+                                 sizeof(background_order)))
+        return true;
+    set->references--;
+    return false;
 }
 
 /* Notes a launch that better code could have run. With `actual` NULL it is a brief one. */
@@ -333,13 +331,18 @@ static uint64_t loop_factor(const us_built *kernel, const us_launch_view *launch
     return largest / ASSUMED_ROUNDS;
 }
 
+uint64_t us_variants_weigh(const us_variants *set, const us_launch_view *launch)
+{
+    return us_saturating_product(us_range_items(launch->range),
+                                 loop_factor(&set->variants[0]->built, launch));
+}
+
 static launch_size size_up(const us_variants *set, const us_launch_view *launch)
 {
     const us_built *kernel = &set->variants[0]->built;
-    uint64_t items = us_range_items(launch->range);
-    uint64_t cost = us_saturating_product(items, kernel->estimated_cost);
-    cost = us_saturating_product(cost, loop_factor(kernel, launch));
-    uint64_t measured = set->policy.repeatable ? UINT64_MAX : us_variants_predict(set, items);
+    uint64_t weight = us_variants_weigh(set, launch);
+    uint64_t cost = us_saturating_product(weight, kernel->estimated_cost);
+    uint64_t measured = set->policy.repeatable ? UINT64_MAX : us_variants_predict(set, weight);
     bool is_measured = measured != UINT64_MAX;
 
     launch_size size = {.cost = cost,
@@ -395,10 +398,10 @@ ur_result_t us_variants_choose(us_variants *set, const us_launch_view *launch, u
     return UR_RESULT_SUCCESS;
 }
 
-void us_variants_record(us_variants *set, uint64_t items, uint64_t nanoseconds)
+void us_variants_record(us_variants *set, uint64_t weight, uint64_t nanoseconds)
 {
-    uint64_t each = us_saturating_product(nanoseconds, 1000) / us_max(items, 1);
-    atomic_store_explicit(&set->picoseconds_per_item, us_max(each, 1), memory_order_relaxed);
+    uint64_t each = us_saturating_product(nanoseconds, 1000) / us_max(weight, 1);
+    atomic_store_explicit(&set->picoseconds_per_weight, us_max(each, 1), memory_order_relaxed);
 
     /* It may be the kernel's only launch, but the next process can do better. */
     const variant *first = set->variants[0];
@@ -407,8 +410,8 @@ void us_variants_record(us_variants *set, uint64_t items, uint64_t nanoseconds)
         improve(set, &first->known);
 }
 
-uint64_t us_variants_predict(const us_variants *set, uint64_t items)
+uint64_t us_variants_predict(const us_variants *set, uint64_t weight)
 {
-    uint64_t each = atomic_load_explicit(&set->picoseconds_per_item, memory_order_relaxed);
-    return each ? us_saturating_product(each, items) / 1000 : UINT64_MAX;
+    uint64_t each = atomic_load_explicit(&set->picoseconds_per_weight, memory_order_relaxed);
+    return each ? us_saturating_product(each, weight) / 1000 : UINT64_MAX;
 }

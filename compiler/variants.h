@@ -48,7 +48,9 @@ void us_variants_destroy(us_variants *set); /* waits for its build, if any; NULL
 ur_result_t us_variants_choose(us_variants *set, const us_launch_view *launch, us_log *log,
                                void **code);
 
-/* Optional: tells how long a launch of `items` work-items took, which corrects the estimates. */
-void us_variants_record(us_variants *set, uint64_t items, uint64_t nanoseconds);
+/* A measure of a chosen launch's work: its work-items, times its likely trip count. */
+uint64_t us_variants_weigh(const us_variants *set, const us_launch_view *launch);
+/* Optional: tells how long a launch of that weight took, which corrects the estimates. */
+void us_variants_record(us_variants *set, uint64_t weight, uint64_t nanoseconds);
 /* How long such a launch would take now; UINT64_MAX if none was recorded. */
-uint64_t us_variants_predict(const us_variants *set, uint64_t items);
+uint64_t us_variants_predict(const us_variants *set, uint64_t weight);

@@ -2,6 +2,7 @@
  * few vectors of work-items. The pool hands out runs of tiles, and a run is at most five boxes. */
 #include "backends/native_cpu/launch.h"
 
+#include "backends/native_cpu/cooperation.h"
 #include "backends/native_cpu/host_calls.h"
 #include "backends/native_cpu/merged_adds.h"
 #include "backends/native_cpu/pool.h"
@@ -57,9 +58,10 @@ ur_result_t us_cpu_prepare(us_cpu_launch *launch, us_log *log)
         .small_allocations = launch->small_allocations,
     };
     void *code = NULL;
-    ur_result_t result =
-        us_variants_choose(us_cpu_kernel_variants(launch->kernel), &view, log, &code);
+    us_variants *variants = us_cpu_kernel_variants(launch->kernel);
+    ur_result_t result = us_variants_choose(variants, &view, log, &code);
     launch->code = code;
+    launch->weight = code ? us_variants_weigh(variants, &view) : 0;
     return result;
 }
 
@@ -69,8 +71,8 @@ bool us_cpu_is_brief(const us_cpu_launch *launch)
     uint64_t cost = us_saturating_product(launch->code->traits->bounded_cost, items);
     if (!cost || cost > MEASURED_BRIEF_COST || launch->cooperative)
         return false;
-    return cost <= BRIEF_COST ||
-           us_variants_predict(us_cpu_kernel_variants(launch->kernel), items) <= BRIEF_NANOSECONDS;
+    return cost <= BRIEF_COST || us_variants_predict(us_cpu_kernel_variants(launch->kernel),
+                                                     launch->weight) <= BRIEF_NANOSECONDS;
 }
 
 static void run_box(const seat_state *seat, const us_cpu_box *box)
@@ -189,24 +191,24 @@ static void cut_tiles(run_state *run)
     }
 }
 
-static void run_on_pool(run_state *run, uint64_t items)
+static void run_on_pool(run_state *run)
 {
     const us_cpu_launch *launch = run->launch;
     us_variants *variants = us_cpu_kernel_variants(launch->kernel);
     cut_tiles(run);
-    uint64_t predicted = us_variants_predict(variants, items);
+    uint64_t predicted = us_variants_predict(variants, launch->weight);
     const us_loop loop = {
         .body = run_tiles,
         .context = run,
         .count = run->tile_count,
         .expected_nanoseconds = predicted == UINT64_MAX ? 0 : predicted + 1,
         .max_seats = run->hooks->max_threads,
-        .any_order = launch->code->traits->bounded_cost != 0,
+        .any_order = launch->code->traits->any_order,
         .tag = launch->tag,
     };
     if (!launch->cooperative) {
-        us_variants_record(variants, items, us_pool_run(&loop));
-    } else if (!us_pool_run_together(&loop)) {
+        us_variants_record(variants, launch->weight, us_pool_run(&loop));
+    } else if (!us_cooperate(&loop, launch->grid.variables)) {
         run->exhausted = true;
         us_outcome_fail(&run->outcome, "there are not enough threads to run all groups at once");
     }
@@ -229,8 +231,7 @@ static ur_result_t conclude(run_state *run, us_log *log)
 ur_result_t us_cpu_run(const us_cpu_launch *launch, const us_cpu_hooks *hooks, us_log *log)
 {
     static const us_cpu_hooks no_hooks;
-    uint64_t items = us_range_items(&launch->grid.range);
-    if (!items)
+    if (!us_range_items(&launch->grid.range))
         return UR_RESULT_SUCCESS;
     run_state run = {.launch = launch, .hooks = hooks ? hooks : &no_hooks};
     measure(&run);
@@ -248,6 +249,6 @@ ur_result_t us_cpu_run(const us_cpu_launch *launch, const us_cpu_hooks *hooks, u
     if (us_cpu_is_brief(launch) && !run.hooks->single_groups)
         run_whole(&run);
     else
-        run_on_pool(&run, items);
+        run_on_pool(&run);
     return conclude(&run, log);
 }

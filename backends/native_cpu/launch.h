@@ -17,6 +17,7 @@ typedef struct {
 
     /* Set by us_cpu_prepare. */
     const us_cpu_code *code;
+    uint64_t weight; /* see us_variants_weigh */
 } us_cpu_launch;
 
 /* Picks the code for these arguments, and compiles it if need be. Call it when the launch is

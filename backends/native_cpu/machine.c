@@ -16,6 +16,10 @@
 
 enum { MAX_CPUS = 8192 };
 
+typedef struct {
+    cpu_set_t sets[MAX_CPUS / CPU_SETSIZE];
+} cpu_mask;
+
 static us_machine_info machine = {.name = "CPU", .vendor = "Unknown", .cache_line_bytes = 64};
 
 static void set_vendor(const char *code)
@@ -87,10 +91,23 @@ static uint64_t last_level_cache(void)
     return 8 << 20;
 }
 
+/* The main thread's mask: the caller may have been pinned to one processor. */
+static bool read_process_mask(cpu_mask *mask)
+{
+    return sched_getaffinity(getpid(), sizeof *mask, mask->sets) == 0;
+}
+
 static unsigned allowed_cpus(void)
 {
-    cpu_set_t mask[MAX_CPUS / CPU_SETSIZE];
-    return sched_getaffinity(0, sizeof mask, mask) == 0 ? CPU_COUNT_S(sizeof mask, mask) : 1;
+    cpu_mask mask;
+    return read_process_mask(&mask) ? CPU_COUNT_S(sizeof mask, mask.sets) : 1;
+}
+
+void us_cpu_unpin_thread(void)
+{
+    cpu_mask mask;
+    if (read_process_mask(&mask))
+        sched_setaffinity(0, sizeof mask, mask.sets);
 }
 
 static void describe_machine(void)

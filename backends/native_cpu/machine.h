@@ -15,3 +15,6 @@ typedef struct {
 } us_machine_info;
 
 const us_machine_info *us_cpu_machine(void);
+
+/* Lets this thread run wherever the process may, whatever it inherited from its creator. */
+void us_cpu_unpin_thread(void);

@@ -19,6 +19,7 @@ enum {
      * then runs it itself, with no hand-over. */
     GRACE_NANOSECONDS = 4000,
     YIELD_AFTER_NANOSECONDS = 2000,
+    FAN_OUT = 2,
 };
 
 typedef enum { IDLED, HELPED, RAN_TASK } activity;
@@ -35,11 +36,11 @@ typedef struct {
     unsigned seats;
     us_task *first_task, *last_task;
     unsigned task_count;
-    uint64_t posts;
-    us_job *_Atomic jobs; /* those with free seats */
-    sleeper *sleepers;    /* the most recent first, as its cache is the warmest */
-    atomic_uint looking;  /* workers that are awake or waking, and have nothing to run */
-    atomic_uint awake;    /* workers that are not asleep, and threads that have entered */
+    atomic_uint_least64_t posts, first_serial; /* the latter is 0 without a task */
+    us_job *_Atomic jobs;                      /* those with free seats */
+    sleeper *sleepers;   /* the most recent first, as its cache is the warmest */
+    atomic_uint looking; /* workers that are awake or waking, and have nothing to run */
+    atomic_uint awake;   /* workers that are not asleep, and threads that have entered */
     alignas(64) atomic_uint_least64_t jobs_opened;
     alignas(64) atomic_uint_least64_t news;
 } pool_state;
@@ -131,8 +132,9 @@ static bool recruit(void)
     while (pool.looking < needed)
         if (!add_looker())
             return false;
-    while (pool.looking < needed + welcome && pool.awake < pool.seats)
-        if (!add_looker())
+    /* Each helper recruits in turn, so on many cores the waking is shared. */
+    for (int woken = 0; woken < FAN_OUT; woken++)
+        if (pool.looking >= needed + welcome || pool.awake >= pool.seats || !add_looker())
             break;
     return true;
 }
@@ -182,12 +184,19 @@ static void help(us_job *job)
         pthread_cond_broadcast(&pool.helper_left);
 }
 
+static void note_first_task(void)
+{
+    atomic_store_explicit(&pool.first_serial, pool.first_task ? pool.first_task->serial : 0,
+                          memory_order_relaxed);
+}
+
 static void unlink_task(us_task *task)
 {
     *(task->previous ? &task->previous->next : &pool.first_task) = task->next;
     *(task->next ? &task->next->previous : &pool.last_task) = task->previous;
     task->serial = 0;
     pool.task_count--;
+    note_first_task();
 }
 
 static us_job *most_urgent_job(void)
@@ -242,32 +251,49 @@ static void sleep_until_woken(void)
     pthread_cond_destroy(&self.alarm);
 }
 
+typedef struct {
+    activity last;
+    uint64_t busy_at;
+    uint64_t ripe; /* the last post that has had its grace */
+} worker;
+
+static bool may_spin(const worker *self)
+{
+    return has_core_to_spin_on(self->last) && us_nanoseconds() - self->busy_at < SPIN_NANOSECONDS;
+}
+
+/* Spins without the lock until there is something to run, or it is time to sleep. */
+static void look_out(worker *self, uint64_t jobs_seen)
+{
+    uint64_t first;
+    do {
+        uint64_t posts = pool.posts;
+        if (posts != self->ripe && pool.looking == 1)
+            self->busy_at = us_nanoseconds();
+        if (spin_for_change(&pool.jobs_opened, jobs_seen, GRACE_NANOSECONDS))
+            return;
+        self->ripe = posts;
+        first = pool.first_serial;
+    } while (first ? first > self->ripe : !pool.jobs && may_spin(self));
+}
+
 static void *work(void *unused)
 {
+    us_cpu_unpin_thread();
     times_counted = 1;
-    activity last = IDLED;
     lock();
-    for (uint64_t seen = pool.posts, busy_at = us_nanoseconds();;) {
-        activity now = run_something(seen);
-        if (now != IDLED)
-            last = now;
-        if (now != IDLED || pool.posts != seen)
-            busy_at = us_nanoseconds();
-        seen = pool.posts;
-        if (!pool.first_task && pool.jobs)
-            continue;
-
-        bool may_spin = has_core_to_spin_on(last) && us_nanoseconds() - busy_at < SPIN_NANOSECONDS;
-        if (may_spin || pool.first_task || pool.jobs) {
-            uint64_t opened = pool.jobs_opened;
+    for (worker self = {IDLED, us_nanoseconds(), pool.posts};;) {
+        activity now = run_something(self.ripe);
+        if (now != IDLED) {
+            self = (worker){now, us_nanoseconds(), pool.posts};
+        } else if (pool.first_task || may_spin(&self)) {
+            uint64_t jobs_seen = pool.jobs_opened;
             unlock();
-            spin_for_change(&pool.jobs_opened, opened, GRACE_NANOSECONDS);
+            look_out(&self, jobs_seen);
             lock();
         } else {
             sleep_until_woken();
-            last = IDLED;
-            seen = pool.posts;
-            busy_at = us_nanoseconds();
+            self = (worker){IDLED, us_nanoseconds(), pool.posts};
         }
     }
     return unused;
@@ -328,6 +354,7 @@ void us_pool_post(us_task *task)
     *(pool.last_task ? &pool.last_task->next : &pool.first_task) = task;
     pool.last_task = task;
     pool.task_count++;
+    note_first_task();
     recruit();
     unlock();
 }

@@ -75,6 +75,7 @@ static void prepare(us_cpu_kernel *k)
     us_fold_space_tests(ir);
     bool bounded;
     k->traits.flat = us_ignores_groups(ir);
+    k->traits.any_order = us_ignores_order(ir);
     k->traits.estimated_cost = us_estimate_cost(ir, &bounded);
     k->traits.bounded_cost = bounded ? k->traits.estimated_cost : 0;
     if (optimizes(k))

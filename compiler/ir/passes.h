@@ -35,3 +35,5 @@ void us_fold_space_tests(us_ir *ir);
 bool us_ignores_groups(const us_ir *ir);
 /* Instructions per work-item: an upper bound if *bounded, else a guess. */
 uint64_t us_estimate_cost(us_ir *ir, bool *bounded);
+/* See us_cpu_traits.any_order. */
+bool us_ignores_order(const us_ir *ir);

@@ -10,6 +10,6 @@ add_dependencies(cpu_object cpu_loadable)
 target_compile_definitions(cpu_object PRIVATE US_LOADABLE="${loadable}")
 
 foreach(subject backend process)
-  us_add_unit_test(cpu_${subject} ${subject}_test.c device.c LIBRARIES us_support KERNELS kernels.cl)
+  us_add_unit_test(cpu_${subject} ${subject}_test.c device.c LIBRARIES us_module KERNELS kernels.cl)
   add_dependencies(cpu_${subject} backend_cpu)
 endforeach()

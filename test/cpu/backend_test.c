@@ -128,6 +128,19 @@ TEST(a_failure_passes_to_dependents_until_it_has_been_seen)
     assert_int_equal(*p, 1);
 }
 
+TEST(cooperative_groups_run_together_and_their_launches_apart)
+{
+    enum { GROUPS = 3 };
+    atomic_uint *arrived = device_zeros(4);
+    int *met = device_zeros(GROUPS * sizeof *met);
+    us_work work = launch_of("meet", ARGS(arrived, met), GROUPS, 0, 0);
+    work.launch.range.local_size[0] = 1;
+    work.launch.cooperative = true;
+    us_marker *first = submit(one, work, NULL), *second = submit(other, work, NULL);
+    assert_int_equal(finish(second) | finish(first), UR_RESULT_SUCCESS);
+    assert_memory_equal(met, ((int[]){4, 4, 4}), GROUPS * sizeof *met);
+}
+
 TEST(timestamps_follow_the_order_of_commands)
 {
     int *p = device_zeros(LARGE * sizeof(int));
@@ -293,6 +306,7 @@ int main(void)
         DEVICE_TEST(a_waiter_runs_nothing_that_comes_after_its_command),
         DEVICE_TEST(a_long_chain_over_two_streams_keeps_its_order),
         DEVICE_TEST(a_failure_passes_to_dependents_until_it_has_been_seen),
+        DEVICE_TEST(cooperative_groups_run_together_and_their_launches_apart),
         DEVICE_TEST(timestamps_follow_the_order_of_commands),
         DEVICE_TEST(every_item_of_an_odd_range_runs_once),
         DEVICE_TEST(ids_go_beyond_32_bits),

@@ -58,3 +58,15 @@ kernel void tally(global atomic_uint *bins, global atomic_ulong *total)
     atomic_fetch_add_explicit(&bins[i % 7], 1, memory_order_relaxed, memory_scope_device);
     atomic_fetch_add_explicit(total, i, memory_order_relaxed, memory_scope_device);
 }
+
+/* Each group waits for all, twice, on a counter that every launch shares. */
+kernel void meet(global atomic_uint *arrived, global int *met)
+{
+    uint groups = get_num_groups(0);
+    for (int round = 0; round < 2; round++) {
+        uint everyone = (atomic_fetch_add(arrived, 1) / groups + 1) * groups;
+        while (atomic_load(arrived) < everyone)
+            continue;
+        met[get_group_id(0)]++;
+    }
+}

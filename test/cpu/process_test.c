@@ -1,5 +1,6 @@
 /* What takes a fresh process. Each test forks before anything has started, and the child leaves
  * through exit(). */
+#include "compiler/build_gate.h"
 #include "support/disk_cache.h"
 #include "test/cpu/device.h"
 
@@ -134,6 +135,17 @@ TEST(a_new_kernel_can_be_launched_after_llvms_destructors)
     assert_child_succeeds(spawn(launches_during_exit));
 }
 
+static bool exits_inside_a_build(void)
+{
+    us_gate_enter(); /* as when a signal handler calls exit */
+    return true;
+}
+
+TEST(exit_does_not_wait_for_its_own_build)
+{
+    assert_child_succeeds(spawn(exits_inside_a_build));
+}
+
 TEST(the_perf_map_names_kernels)
 {
     setenv("UNDERSTUDY_PERF_MAP", "1", 1);
@@ -158,6 +170,7 @@ int main(void)
         PROCESS_TEST(damaged_entries_are_rebuilt),
         PROCESS_TEST(exit_does_not_wait_for_kernels),
         PROCESS_TEST(a_new_kernel_can_be_launched_after_llvms_destructors),
+        PROCESS_TEST(exit_does_not_wait_for_its_own_build),
         PROCESS_TEST(the_perf_map_names_kernels),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

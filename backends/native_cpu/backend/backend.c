@@ -78,12 +78,11 @@ static uint64_t read_clock(us_unit *unit)
     return us_nanoseconds();
 }
 
-/* The compiler has no barrier across groups, which programs expect along with any more. */
 static uint32_t max_cooperative_groups(us_unit *unit, us_function *function, uint32_t group_items,
                                        uint32_t dynamic_local_bytes)
 {
     (void)unit, (void)function, (void)group_items, (void)dynamic_local_bytes;
-    return 1;
+    return us_pool_seats();
 }
 
 static const us_backend backend = {
