@@ -212,7 +212,7 @@ typedef struct {
     void (*close)(us_unit *unit);
 
     /* Host memory names any unit of its context. `origin` is NULL when the core frees on its own
-     * behalf. With exact_allocations, urUSMFree comes here at once, whatever is in flight, and
+     * behalf. With exact_allocations, SYCL's free comes here at once, whatever is in flight, and
      * copies and fills of USM come unchecked. */
     ur_result_t (*allocate)(us_unit *unit, const us_allocation_request *request, void **out);
     void (*free)(us_unit *unit, us_memory_kind kind, void *memory, size_t size, us_origin *origin);

@@ -7,7 +7,6 @@
 #include "runtime/programs/kernel.h"
 #include "runtime/query.h"
 #include "runtime/scheduler/held.h"
-#include "support/options.h"
 
 #include <stdlib.h>
 
@@ -16,7 +15,7 @@ static _Thread_local bool is_in_native_command;
 /* libsycl would pass the handle to OpenCL, which it takes for the backend. */
 static ur_result_t check_client(void)
 {
-    if (us_shown_backend() == us_driver.id || us_option_switch(US_OPTION_SHOW_SYCL_BACKEND))
+    if (!us_has_libsycl || us_shown_backend() == us_driver.id)
         return UR_RESULT_SUCCESS;
     return us_fail(UR_RESULT_ERROR_UNSUPPORTED_FEATURE,
                    "SYCL takes this platform for OpenCL, which has none of its native handles");

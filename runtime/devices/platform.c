@@ -17,6 +17,7 @@
 
 struct ur_platform_handle_t_ us_platform = {.object = US_OBJECT(US_KIND_PLATFORM, 1)};
 us_backend us_driver;
+bool us_has_libsycl;
 _Atomic uint64_t us_counters[US_COUNTER_COUNT];
 
 static struct ur_adapter_handle_t_ the_adapter = {.object = US_OBJECT(US_KIND_ADAPTER, 0)};
@@ -69,6 +70,7 @@ static ur_result_t start_backend(const char *name)
 
 static void start(void)
 {
+    us_has_libsycl = us_client_is_sycl() && !us_option_switch(US_OPTION_SHOW_SYCL_BACKEND);
     const char *name = us_option_backend();
     if (!name) {
         static const char *const gpus[] = {"cuda", "level_zero"};

@@ -31,6 +31,9 @@ static inline bool us_backend_checks(void)
 /* libsycl gives SPIR-V only to OpenCL and Level Zero, so it is not always shown the true id. */
 ur_backend_t us_shown_backend(void);
 
+/* Whether libsycl is really there, and not only its view asked for. */
+extern bool us_has_libsycl;
+
 /* Where the program is making its call, if the backend wants to know; otherwise NULL. */
 static inline us_origin *us_origin_capture(void)
 {

@@ -72,16 +72,6 @@ static void merge_runs(us_history *history)
 
 /* ---- Who may still be using them ---- */
 
-static ur_result_t schedule_own(us_site site, us_work work, const us_events *after,
-                                ur_event_handle_t *out)
-{
-    ur_queue_handle_t queue;
-    US_TRY(us_context_queue(site.context, site.home, US_OWN_TRANSFERS, &queue));
-    us_command command = {.work = work, .only_ordered = true};
-    command.work.internal = true;
-    return us_schedule(queue, &command, (us_waits){after->count, after->at}, out);
-}
-
 static void drop_settled(us_history *history)
 {
     uint32_t kept = 0;
@@ -114,8 +104,9 @@ static ur_result_t join_alike(ur_mem_handle_t root, uint32_t first, bool in_any_
     bool is_alone = alike.count == 1;
     ur_result_t result = UR_RESULT_SUCCESS;
     if (!is_alone)
-        result = schedule_own((us_site){root->context, joined.home},
-                              (us_work){.command = UR_COMMAND_EVENTS_WAIT}, &alike, &joined.event);
+        result =
+            us_schedule_own(root->context, joined.home,
+                            (us_work){.command = UR_COMMAND_EVENTS_WAIT}, &alike, &joined.event);
     us_events_free(&alike);
     if (is_alone || result != UR_RESULT_SUCCESS)
         return result;
@@ -205,11 +196,11 @@ static ur_result_t migrate(ur_mem_handle_t root, size_t begin, size_t end, uint3
     if (result == UR_RESULT_SUCCESS)
         result = collect(history, (us_past_use){NULL, begin, end, to, ANY}, &after);
     if (result == UR_RESULT_SUCCESS)
-        result = schedule_own((us_site){root->context, to},
-                              us_linear_copy(UR_COMMAND_MEM_BUFFER_COPY,
-                                             root->copies[to].address + begin,
-                                             root->copies[from].address + begin, end - begin),
-                              &after, &event);
+        result = us_schedule_own(root->context, to,
+                                 us_linear_copy(UR_COMMAND_MEM_BUFFER_COPY,
+                                                root->copies[to].address + begin,
+                                                root->copies[from].address + begin, end - begin),
+                                 &after, &event);
     us_events_free(&after);
     US_TRY(result);
 

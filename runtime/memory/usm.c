@@ -99,16 +99,38 @@ static ur_result_t claim(ur_context_handle_t context, void *memory, us_block **o
     return UR_RESULT_ERROR_INVALID_MEM_OBJECT;
 }
 
+static void free_after(us_block *block, ur_event_handle_t last_use)
+{
+    if (us_driver.exact_allocations && us_driver.free_after && !us_event_is_held(last_use) &&
+        last_use->marker)
+        us_pool_free_exact(block, last_use->marker);
+    else
+        us_retire_after(block->context, last_use, us_block_retiree(block));
+}
+
+/* By this API's specification a free comes after the commands enqueued before it. By SYCL's the
+ * program must have waited for them, so there a backend that checks is to see the free at once. */
 ur_result_t us_urUSMFree(ur_context_handle_t context, void *memory)
 {
     us_block *block;
     size_t size;
     US_TRY(claim(context, memory, &block, &size));
-    if (us_driver.exact_allocations)
-        us_pool_free_exact(block, NULL);
-    else
+    if (!us_backend_checks()) {
         us_retire(context, us_block_retiree(block));
-    return UR_RESULT_SUCCESS;
+        return UR_RESULT_SUCCESS;
+    }
+    ur_event_handle_t last_use = NULL;
+    ur_result_t result = us_has_libsycl
+                             ? UR_RESULT_SUCCESS
+                             : us_retire_horizon(context, block->home, block->birth, &last_use);
+    if (result != UR_RESULT_SUCCESS)
+        block->size = size;
+    else if (last_use)
+        free_after(block, last_use);
+    else
+        us_pool_free_exact(block, NULL);
+    us_event_release(last_use);
+    return result;
 }
 
 static ur_usm_type_t type_of(us_memory_kind kind)
@@ -200,11 +222,7 @@ ur_result_t us_urEnqueueUSMFreeExp(ur_queue_handle_t queue, ur_usm_pool_handle_t
         block->size = size;
         return result;
     }
-    if (us_driver.exact_allocations && us_driver.free_after && !us_event_is_held(event) &&
-        event->marker)
-        us_pool_free_exact(block, event->marker);
-    else
-        us_retire_after(queue->context, event, us_block_retiree(block));
+    free_after(block, event);
     if (out)
         *out = event;
     else

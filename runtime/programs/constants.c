@@ -8,14 +8,17 @@
 
 enum { HEADER_WORDS = 5 };
 
-/* The first instruction, before any function, with this opcode and these words; -1 is any. */
-static const uint32_t *find(us_bytes image, SpvOp opcode, unsigned length, const int64_t *operands)
+/* The first instruction past `after`, if that is not NULL, and before any function, with this
+ * opcode and these operands; -1 is any. */
+static const uint32_t *find_past(us_bytes image, const uint32_t *after, SpvOp opcode,
+                                 unsigned length, const int64_t *operands)
 {
     const uint32_t *words = image.data;
     size_t count = image.size / sizeof *words;
     if (count < HEADER_WORDS || *words != SpvMagicNumber)
         return NULL;
-    for (size_t at = HEADER_WORDS, step; at < count; at += step) {
+    size_t start = after ? (size_t)(after - words) + (*after >> SpvWordCountShift) : HEADER_WORDS;
+    for (size_t at = start, step; at < count; at += step) {
         step = words[at] >> SpvWordCountShift;
         uint32_t found = words[at] & SpvOpCodeMask;
         if (!step || step > count - at || found == SpvOpFunction)
@@ -27,6 +30,20 @@ static const uint32_t *find(us_bytes image, SpvOp opcode, unsigned length, const
             return &words[at];
     }
     return NULL;
+}
+
+static const uint32_t *find(us_bytes image, SpvOp opcode, unsigned length, const int64_t *operands)
+{
+    return find_past(image, NULL, opcode, length, operands);
+}
+
+static bool has_writable_variable(us_bytes image)
+{
+    const int64_t global[] = {-1, -1, SpvStorageClassCrossWorkgroup};
+    for (const uint32_t *at = NULL; (at = find_past(image, at, SpvOpVariable, 3, global));)
+        if (!find(image, SpvOpDecorate, 2, (int64_t[]){at[2], SpvDecorationConstant}))
+            return true;
+    return false;
 }
 
 /* In bytes; 0 if the image has no such constant. */
@@ -116,7 +133,7 @@ ur_result_t us_program_vary(ur_program_handle_t base, uint32_t count,
     if (!base->is_from_il)
         return us_fail(UR_RESULT_ERROR_INVALID_PROGRAM, "the program was not made from IL");
     us_bytes image = base->states[0].given.sources->list->image;
-    if (find(image, SpvOpVariable, 3, (int64_t[]){-1, -1, SpvStorageClassCrossWorkgroup}))
+    if (has_writable_variable(image))
         return us_fail(
             UR_RESULT_ERROR_UNSUPPORTED_FEATURE,
             "the kernel would not share the program's variables: set the constants on the program");

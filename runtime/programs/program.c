@@ -335,6 +335,8 @@ static ur_result_t answer_il(us_query query, ur_program_handle_t program)
 {
     us_bytes il =
         program->is_from_il ? program->states[0].given.sources->list->image : (us_bytes){0};
+    if (!query.value && !query.size)
+        return us_fail(UR_RESULT_ERROR_INVALID_NULL_POINTER, "both outputs are NULL");
     return us_answer_bytes(query, il.data, il.size);
 }
 

@@ -1,7 +1,6 @@
 /* variables.c: the program-scope variables of a program on a device. */
 #include "runtime/enqueue.h"
 #include "runtime/entry_points.h"
-#include "runtime/exports/client.h"
 #include "runtime/memory/blocks.h"
 #include "runtime/programs/program.h"
 #include "support/numbers.h"
@@ -52,7 +51,7 @@ static bool is_libsycl_setting_up(const void *from, size_t count, uint32_t wait_
 {
     const void *address;
     if (count != sizeof address || wait_count || us_block_find(from) || us_backend_checks() ||
-        !us_client_is_sycl())
+        !us_has_libsycl)
         return false;
     memcpy((void *)&address, from, sizeof address);
     us_block *block = us_block_find(address);

@@ -270,6 +270,8 @@ static ur_result_t times_of(ur_event_handle_t event, uint64_t *start, uint64_t *
     /* A device's clock is only sampled from the host, and may be a little off. */
     *start = us_max(*start, event->submitted);
     *end = us_max(*end, *start);
+    if (event->command == UR_COMMAND_TIMESTAMP_RECORDING_EXP)
+        *start = *end;
     return UR_RESULT_SUCCESS;
 }
 

@@ -48,9 +48,9 @@ void us_queue_release(ur_queue_handle_t queue)
         return;
     }
     ur_context_handle_t retained = queue->is_own ? NULL : queue->context;
-    ur_event_handle_t last; /* stays in queue->mark, for whatever is retired later */
-    if (us_queue_mark(queue, &last) == UR_RESULT_SUCCESS)
-        us_event_release(last);
+    uint32_t home = queue->home;
+    ur_event_handle_t last = NULL; /* also stays in queue->mark, for whatever is retired later */
+    us_queue_mark(queue, &last);
     for (uint32_t i = 0; i < queue->lane_count; i++)
         if (queue->lanes[i].stream)
             us_driver.stream_destroy(queue->lanes[i].stream);
@@ -61,6 +61,11 @@ void us_queue_release(ur_queue_handle_t queue)
 
     if (queue->unordered_twin)
         us_queue_release(queue->unordered_twin);
+    /* The queue is forgotten once its work has ended, but us_retire_horizon needs its order. */
+    if (retained && last && us_backend_checks() && !us_event_is_settled(last))
+        us_schedule_own(retained, home, (us_work){.command = UR_COMMAND_EVENTS_WAIT},
+                        &(us_events){&last, 1, 1}, NULL);
+    us_event_release(last);
     us_queue_drop_keeper(queue);
     if (retained) {
         us_retire_reap(retained);

@@ -134,40 +134,62 @@ static void end_after(ur_context_handle_t context, us_retirement model)
     reap(context, may_wait ? MOST_BYTES : SIZE_MAX);
 }
 
-static ur_result_t add_use(us_events *uses, ur_event_handle_t use)
+static ur_result_t add_use(us_events *uses, ur_event_handle_t use,
+                           bool (*is_over)(ur_event_handle_t))
 {
-    if (use && !us_event_has_ended(use))
+    if (use && !is_over(use))
         return us_events_adopt(uses, use);
     us_event_release(use);
     return UR_RESULT_SUCCESS;
 }
 
-void us_retire(ur_context_handle_t context, us_retiree retiree)
+static ur_result_t gather_tails(ur_context_handle_t context, uint64_t birth,
+                                bool (*is_over)(ur_event_handle_t), us_events *tails)
 {
-    us_retirement retirement = {.retiree = retiree};
-    us_held *started = NULL;
+    us_held *unstarted = NULL;
     ur_result_t result = UR_RESULT_SUCCESS;
     pthread_mutex_lock(&context->lock);
     for (ur_queue_handle_t queue = context->queues; queue; queue = queue->next) {
         ur_event_handle_t tail;
-        ur_result_t step = us_queue_tail_deferred(queue, retiree.birth, &tail, &started);
+        ur_result_t step = us_queue_tail_deferred(queue, birth, &tail, &unstarted);
         if (step == UR_RESULT_SUCCESS)
-            step = add_use(&retirement.uses, tail);
+            step = add_use(tails, tail, is_over);
         if (step == UR_RESULT_ERROR_OUT_OF_HOST_MEMORY)
             result = step; /* any other failure is that of a device that runs nothing any more */
     }
     pthread_mutex_unlock(&context->lock);
-    us_held_start(started);
-    if (result == UR_RESULT_SUCCESS)
+    us_held_start(unstarted);
+    return result;
+}
+
+void us_retire(ur_context_handle_t context, us_retiree retiree)
+{
+    us_retirement retirement = {.retiree = retiree};
+    if (gather_tails(context, retiree.birth, us_event_has_ended, &retirement.uses) ==
+        UR_RESULT_SUCCESS)
         end_after(context, retirement);
     else
         us_events_free(&retirement.uses); /* it is safer to leak the thing than to free it */
 }
 
+ur_result_t us_retire_horizon(ur_context_handle_t context, uint32_t home, uint64_t birth,
+                              ur_event_handle_t *out)
+{
+    *out = NULL;
+    us_events tails = {0};
+    ur_result_t result = gather_tails(context, birth, us_event_is_settled, &tails);
+    if (result == UR_RESULT_SUCCESS && tails.count)
+        result = us_schedule_own(context, home, (us_work){.command = UR_COMMAND_EVENTS_WAIT},
+                                 &tails, out);
+    us_events_free(&tails);
+    return result;
+}
+
 void us_retire_after(ur_context_handle_t context, ur_event_handle_t last_use, us_retiree retiree)
 {
     us_retirement retirement = {.retiree = retiree, .has_known_use = true};
-    if (add_use(&retirement.uses, us_event_retain(last_use)) != UR_RESULT_SUCCESS)
+    if (add_use(&retirement.uses, us_event_retain(last_use), us_event_has_ended) !=
+        UR_RESULT_SUCCESS)
         us_event_wait(last_use);
     end_after(context, retirement);
 }

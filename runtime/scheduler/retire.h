@@ -32,6 +32,11 @@ void us_retire(ur_context_handle_t context, us_retiree retiree);
 /* For a thing whose last use is known. */
 void us_retire_after(ur_context_handle_t context, ur_event_handle_t last_use, us_retiree retiree);
 
+/* For a backend that checks: an event, on a home, that is ordered after every command that could
+ * use a thing of this birth; NULL if the host has seen them all end. */
+ur_result_t us_retire_horizon(ur_context_handle_t context, uint32_t home, uint64_t birth,
+                              ur_event_handle_t *out);
+
 /* Takes back a thing that was retired after a command of this in-order queue, which the queue's
  * later commands may therefore use. Returns NULL if `fits` accepts none of the first few. */
 void *us_retire_take_back(ur_queue_handle_t queue, bool (*fits)(const us_retiree *, const void *),

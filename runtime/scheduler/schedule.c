@@ -251,6 +251,16 @@ ur_result_t us_schedule(ur_queue_handle_t queue, us_command *command, us_waits w
     return result;
 }
 
+ur_result_t us_schedule_own(ur_context_handle_t context, uint32_t home, us_work work,
+                            const us_events *after, ur_event_handle_t *out)
+{
+    ur_queue_handle_t queue;
+    US_TRY(us_context_queue(context, home, US_OWN_TRANSFERS, &queue));
+    us_command command = {.work = work, .only_ordered = true};
+    command.work.internal = true;
+    return us_schedule(queue, &command, (us_waits){after->count, after->at}, out);
+}
+
 static const us_command join_all = {
     .work = {.after_all = true, .internal = true, .command = UR_COMMAND_EVENTS_WAIT}};
 

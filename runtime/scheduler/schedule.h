@@ -38,6 +38,10 @@ typedef struct us_dependency {
 ur_result_t us_schedule(ur_queue_handle_t queue, us_command *command, us_waits waits,
                         ur_event_handle_t *out);
 
+/* Schedules work of the core's own on a home, ordered after the events whatever their results. */
+ur_result_t us_schedule_own(ur_context_handle_t context, uint32_t home, us_work work,
+                            const us_events *after, ur_event_handle_t *out);
+
 /* With the queue's lock held, and no dependency held. `event` may be NULL unless a dependency has
  * failed. */
 ur_result_t us_submit(ur_queue_handle_t queue, us_command *command,

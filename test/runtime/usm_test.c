@@ -207,7 +207,25 @@ TEST(memory_freed_in_a_queue_lasts_until_its_turn)
     fixture_free(results);
 }
 
-/* On the simulator such a free is a finding. */
+TEST(a_free_comes_after_the_commands_before_it)
+{
+    ur_queue_handle_t queue = fixture_queue(0, OUT_OF_ORDER), released = fixture_queue(1, IN_ORDER);
+    uint32_t *first = fixture_shared(0, ITEMS, 1), *second = fixture_shared(0, ITEMS, 2),
+             results[ITEMS];
+    ur_event_handle_t added, copied;
+    increment(queue, first, NULL, &added);
+    increment(released, second, NULL, NULL);
+    OK(urQueueRelease(released));
+    OK(urEnqueueUSMMemcpy(queue, false, results, first, BYTES, 1, &added, &copied));
+    fixture_free(first);
+    fixture_free(second);
+    fixture_end_event(copied);
+    assert_all(results, ITEMS, 2);
+    fixture_end_event(added);
+    fixture_end_queue(queue);
+}
+
+/* Where the test can tell that memory is reused. */
 TEST(memory_freed_while_in_use_is_not_given_out)
 {
     if (!fixture_device_has(UR_DEVICE_INFO_HOST_UNIFIED_MEMORY))
@@ -281,6 +299,7 @@ int main(void)
         cmocka_unit_test(a_pool_counts_zeroes_and_trims),
         cmocka_unit_test(a_pool_keeps_to_its_maximum_size),
         cmocka_unit_test(memory_freed_in_a_queue_lasts_until_its_turn),
+        cmocka_unit_test(a_free_comes_after_the_commands_before_it),
         cmocka_unit_test(memory_freed_while_in_use_is_not_given_out),
         cmocka_unit_test(physical_memory_keeps_its_contents_from_mapping_to_mapping),
     };
