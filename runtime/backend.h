@@ -272,6 +272,8 @@ typedef struct {
         __attribute__((format(printf, 3, 4)));
     /* Finds the live USM allocation or buffer storage that holds `address`. */
     bool (*find_allocation)(const void *address, us_bytes *out);
+    /* Whether a buffer of 2 GiB or more has the program's own memory as its storage. */
+    bool (*has_large_host_buffer)(void);
     /* Adds a line for each queue with an unfinished host task or a held command. Never blocks. */
     void (*describe_held)(us_log *log);
 } us_host;

@@ -5,7 +5,7 @@
 #include "runtime/devices/device.h"
 #include "runtime/entry_points.h"
 #include "runtime/exports/client.h"
-#include "runtime/memory/blocks.h"
+#include "runtime/memory/buffer.h"
 #include "runtime/query.h"
 #include "runtime/scheduler/held.h"
 #include "support/numbers.h"
@@ -46,6 +46,7 @@ static ur_result_t start_backend(const char *name)
 {
     static const us_host host = {.fail = us_fail_native,
                                  .find_allocation = us_find_allocation,
+                                 .has_large_host_buffer = us_has_large_host_buffer,
                                  .describe_held = us_describe_held};
     char plugin[64];
     snprintf(plugin, sizeof plugin, "backend_%s", name);

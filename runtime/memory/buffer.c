@@ -13,6 +13,18 @@ enum {
     HOST_DATA_FLAGS = UR_MEM_FLAG_USE_HOST_POINTER | UR_MEM_FLAG_ALLOC_COPY_HOST_POINTER,
 };
 
+static _Atomic uint32_t large_host_buffers;
+
+bool us_has_large_host_buffer(void)
+{
+    return atomic_load_explicit(&large_host_buffers, memory_order_relaxed);
+}
+
+static bool is_large_host_buffer(ur_mem_handle_t root)
+{
+    return root->borrowed.capacity > INT32_MAX;
+}
+
 static uint32_t copy_count(ur_mem_handle_t root)
 {
     return root->migrates ? root->context->home_count : 1;
@@ -32,6 +44,8 @@ static void free_adopted(ur_mem_handle_t root)
 static void end_storage(void *thing)
 {
     ur_mem_handle_t root = thing;
+    if (is_large_host_buffer(root))
+        large_host_buffers--;
     if (root->owns_adopted)
         free_adopted(root);
     for (uint32_t i = 0; i < copy_count(root); i++)
@@ -196,6 +210,8 @@ static ur_result_t provide_storage(ur_mem_handle_t root, char *data)
                                     .size = root->size,
                                     .for_buffer = true,
                                     .context = root->context};
+        if (is_large_host_buffer(root))
+            large_host_buffers++;
         us_block_enter(&root->borrowed); /* if it overlaps, the backend only knows less */
         return UR_RESULT_SUCCESS;
     }

@@ -69,6 +69,9 @@ ur_result_t us_buffer_use(ur_mem_handle_t buffer, us_site site, us_use use, char
 ur_result_t us_buffer_bring(ur_mem_handle_t buffer, us_site site, size_t offset, size_t size,
                             char **address);
 
+/* See us_host. */
+bool us_has_large_host_buffer(void);
+
 /* Makes a buffer over memory of `kind` that exists, at a home of the context. */
 ur_result_t us_buffer_adopt(us_site site, us_memory_kind kind, us_bytes memory, bool owned,
                             ur_mem_handle_t *out);

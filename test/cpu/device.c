@@ -20,6 +20,11 @@ static ur_result_t note_failure(ur_result_t result, int32_t native_code, const c
     return result;
 }
 
+static bool has_large_host_buffer(void)
+{
+    return false;
+}
+
 static bool find_allocation(const void *address, us_bytes *out)
 {
     for (size_t i = 0; i < allocation_count; i++) {
@@ -46,7 +51,9 @@ us_unit *device_unit(void)
 
 void device_start(void)
 {
-    static const us_host host = {.fail = note_failure, .find_allocation = find_allocation};
+    static const us_host host = {.fail = note_failure,
+                                 .find_allocation = find_allocation,
+                                 .has_large_host_buffer = has_large_host_buffer};
     us_log log = {0};
     __typeof__(us_backend_start) *start = us_plugin_symbol("backend_cpu", "us_backend_start", &log);
     assert_non_null(start);

@@ -105,7 +105,7 @@ ur_result_t us_code_prepare(const us_launch *launch, us_cpu_launch *out)
     out->dynamic_local_bytes = launch->dynamic_local_bytes;
     out->local_size_is_free = launch->local_size_is_free;
     out->cooperative = launch->cooperative;
-    out->small_allocations = us_memory_is_small();
+    out->small_allocations = us_memory_is_small() && !us_core->has_large_host_buffer();
     out->tag = 0;
     us_log log = {0};
     return us_report(us_cpu_prepare(out, &log), &log);
