@@ -4,7 +4,7 @@
  *            load <8 x float>                    8 loads of a float
  *
  * Variables become values first, so that pointers can be traced also in unoptimised code. Nothing
- * here removes an access to global or local memory. */
+ * here removes the last access to any byte of global or local memory. */
 #include "compiler/check/checker.h"
 
 enum { UNROLLED_PIECES = 8 };
@@ -203,8 +203,10 @@ void us_check_simplify(us_ir *ir)
     keep_stray_accesses(ir);
     us_ir_passes(ir, "function(sroa)");
     split_accesses(ir);
-    /* A load that is hoisted now is checked once; a guarded one can no longer be moved. */
-    us_ir_passes(ir, "function(sroa,scalarizer,instsimplify,unreachableblockelim,dce,"
+    /* A load that is hoisted now is checked once; a guarded one can no longer be moved. Stores that
+     * are overwritten at once must go: for a hierarchical kernel, DPC++ has all items clear and
+     * then fill one local object, which is harmless only because they end with the same values. */
+    us_ir_passes(ir, "function(sroa,scalarizer,instsimplify,unreachableblockelim,dce,dse,"
                      "loop-mssa(loop-rotate,licm<no-allowspeculation>),instsimplify,lcssa)");
     drop_promises(ir);
 }

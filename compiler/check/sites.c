@@ -79,6 +79,17 @@ static us_place place_of(us_ir *ir, LLVMValueRef in)
     return own;
 }
 
+/* Without lines, the user's code may have been inlined into a function of SYCL's. But a kernel that
+ * oneAPI's libraries named is theirs. */
+static bool is_library(const us_ir *ir, const us_place *place)
+{
+    static const char oneapi[] = "6oneapi";
+    const char *name = ir->info->name;
+    if (place->line)
+        return us_place_is_library(place);
+    return !strncmp(name + strspn(name, "_ZTSNK"), oneapi, strlen(oneapi));
+}
+
 static uint32_t add_text(us_checker *checker, const char *text)
 {
     if (!text)
@@ -102,7 +113,7 @@ uint32_t us_check_add_site(us_checker *checker, LLVMValueRef in, us_site_kind ki
         .function = add_text(checker, place.function),
         .line = place.line,
         .kind = kind,
-        .flags = flags,
+        .flags = flags | (is_library(checker->ir, &place) ? US_SITE_LIBRARY : 0),
     };
     US_PUSH(&checker->ir->arena, checker->sites, site);
     return checker->sites.count - 1;

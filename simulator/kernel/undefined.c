@@ -111,6 +111,9 @@ void us_write_undefined(us_seat *seat, const us_trace *trace, uint64_t offset, u
     /* Arithmetic on a vector of three also runs on its padding. */
     if (site->flags & US_SITE_PADDING)
         computed &= us_bit_run(0, site->size - site->size / 4);
+    /* oneDPL's scans store what their idle lanes compute where nobody will read it. */
+    if (site->flags & US_SITE_LIBRARY)
+        computed = 0;
     if (computed)
         report_use(seat, (uint32_t)(site - seat->sites), item);
     if (!region->defined)
