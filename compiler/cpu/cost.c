@@ -119,8 +119,11 @@ static double access_cycles(const model *m, LLVMValueRef in)
            test = shape.kind == US_SHAPE_LIKELY ? 5 : 0;
     if (way == US_ACCESS_CONTIGUOUS || (test && !shape.stride && !stores))
         return test + registers * (stores ? 1.5 : 0.75);
+    unsigned id;
+    if (us_butterfly_of(m->s, in, &id))
+        return registers * 4;
     if (way == US_ACCESS_SPREAD)
-        return test + registers * (stores ? 2.5 : 1.25) * (double)shape.stride /
+        return test + registers * (stores ? 1.25 : 0.75) * (double)shape.stride /
                           (double)us_size_of(m->k->ir, us_access_type(in));
     return width * (shape.kind <= US_SHAPE_ADDRESS ? 1 : stores ? 4 : 2.5);
 }

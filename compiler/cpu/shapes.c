@@ -80,6 +80,8 @@ static us_shape instruction_shape(const us_shapes *s, const us_block *block, LLV
         /* Another unit may read another value from an atomic. */
         unsigned ids = address.ids | us_shape_of(s, LLVMGetOperand(in, 0)).ids |
                        (us_is_plain_access(in) ? 0 : US_OUTER);
+        if (op == LLVMStore && address.stride)
+            ids = US_ALL_IDS; /* it may write the values of other stores too; see records.h */
         bool uniform = op == LLVMLoad && us_is_uniform(address);
         return (us_shape){
             .kind = uniform ? US_SHAPE_EXACT : US_SHAPE_VARYING, .ids = ids, .no_wrap = uniform};

@@ -96,9 +96,11 @@ static unsigned size_of(const us_shapes *s, LLVMValueRef in)
     us_shape shape = us_shape_of(s, us_access_pointer(in));
     if (!us_is_plain_access(in) || shape.kind == US_SHAPE_LIKELY)
         return LANE_LOOP_SIZE;
-    bool separate =
-        shape.stride && us_access_way_of(s->kernel, in, shape.stride) == US_ACCESS_SEPARATE;
-    return separate ? 2 * s->plan.width : 1;
+    us_access_way way =
+        shape.stride ? us_access_way_of(s->kernel, in, shape.stride) : US_ACCESS_CONTIGUOUS;
+    return way == US_ACCESS_SEPARATE ? 2 * s->plan.width
+           : way == US_ACCESS_SPREAD ? LANE_LOOP_SIZE
+                                     : 1;
 }
 
 us_survey us_survey_of(const us_cpu_kernel *k, LLVMValueRef item)

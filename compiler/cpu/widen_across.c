@@ -36,17 +36,14 @@ static LLVMValueRef scan(const us_widener *w, LLVMValueRef values, us_op op, us_
 }
 
 /* LLVM turns this pattern into one permutation. */
-static LLVMValueRef shuffle(const us_widener *w, const us_site *site)
+LLVMValueRef us_pick_lanes(const us_widener *w, LLVMValueRef values, LLVMValueRef from)
 {
     us_ir *ir = w->ir;
     LLVMBuilderRef b = ir->builder;
-    bool uniform = us_shape_of(w->shapes, site->in).kind == US_SHAPE_EXACT;
-    LLVMValueRef values =
-        LLVMBuildFreeze(b, us_wide(w, LLVMGetOperand(site->in, 0), site->copy), "");
-    LLVMValueRef from = (uniform ? us_built : us_wide)(w, LLVMGetOperand(site->in, 1), site->copy);
+    values = LLVMBuildFreeze(b, values, "");
     from = LLVMBuildAnd(b, LLVMBuildFreeze(b, from, ""),
                         us_const_int(LLVMTypeOf(from), w->width - 1), "");
-    if (uniform)
+    if (us_is_lane_type(LLVMTypeOf(from)))
         return LLVMBuildExtractElement(b, values, from, "");
     LLVMValueRef result = LLVMGetPoison(LLVMTypeOf(values));
     for (unsigned i = 0; i < w->width; i++) {
@@ -55,6 +52,14 @@ static LLVMValueRef shuffle(const us_widener *w, const us_site *site)
             us_with_lane(w, result, us_i32(ir, i), LLVMBuildExtractElement(b, values, source, ""));
     }
     return result;
+}
+
+static LLVMValueRef shuffle(const us_widener *w, const us_site *site)
+{
+    bool uniform = us_shape_of(w->shapes, site->in).kind == US_SHAPE_EXACT;
+    return us_pick_lanes(
+        w, us_wide(w, LLVMGetOperand(site->in, 0), site->copy),
+        (uniform ? us_built : us_wide)(w, LLVMGetOperand(site->in, 1), site->copy));
 }
 
 LLVMValueRef us_widen_sub_group(const us_widener *w, const us_site *site)

@@ -1,12 +1,11 @@
 /* widen_memory.c: loads and stores, in the cheapest way that the address's shape allows. */
+#include "compiler/cpu/records.h"
 #include "compiler/cpu/widen.h"
 #include "compiler/ir/clone.h"
 #include "compiler/ir/pointers.h"
 #include "support/numbers.h"
 
 #include <llvm/Config/llvm-config.h>
-
-enum { MAX_SPREAD = 4, MAX_SPREAD_BYTES = 8 };
 
 /* An access, and the value that it stores (NULL for a load). */
 typedef struct {
@@ -22,10 +21,10 @@ us_access_way us_access_way_of(const us_cpu_kernel *k, LLVMValueRef in, int64_t 
     int64_t size = (int64_t)us_size_of(k->ir, us_access_type(in));
     if (stride == size || stride == -size)
         return US_ACCESS_CONTIGUOUS;
-    /* Without cheap masks, keeping out of the gaps costs more than separate stores. */
-    bool near = stride > 0 && stride % size == 0 &&
-                (stride <= MAX_SPREAD * size || stride <= MAX_SPREAD_BYTES);
-    bool maskable = k->target.has_masks || (us_opcode(in) == LLVMLoad && size >= 4);
+    bool near = stride > 0 && stride % size == 0 && stride <= US_MAX_FIELDS * size;
+    /* Without cheap masks, keeping out of the gaps costs more than separate accesses. */
+    bool maskable =
+        k->target.has_masks || (size >= 4 && stride <= (us_opcode(in) == LLVMLoad ? 4 : 2) * size);
     return near && maskable ? US_ACCESS_SPREAD : US_ACCESS_SEPARATE;
 }
 
@@ -110,33 +109,81 @@ static void stream(const access *a, LLVMValueRef base)
     us_end_if(ir, pending);
 }
 
-static int every(int lane, int step)
+static int stretched(int lane, int count)
 {
-    return lane * step;
+    return lane / count;
 }
 
-static int stretched(int lane, int step)
+/* In the next two, `both` is the number of fields times PAIR, plus a field or a width. */
+enum { PAIR = 2 * US_MAX_WIDTH };
+static int field_of_each(int lane, int both)
 {
-    return lane / step;
+    return lane * (both / PAIR) + both % PAIR;
 }
 
-/* One long access that covers the gaps, which a mask leaves untouched. */
-static LLVMValueRef spread(const access *a, LLVMValueRef base, int step)
+static int interleaved(int lane, int both)
+{
+    return lane % (both / PAIR) * (both % PAIR) + lane / (both / PAIR);
+}
+
+static int side_by_side(int lane, int unused)
+{
+    (void)unused;
+    return lane;
+}
+
+static LLVMValueRef interleave(const access *a, const us_record *record, LLVMTypeRef field_type)
 {
     us_ir *ir = a->w->ir;
-    unsigned length = a->w->width * step;
+    unsigned width = a->w->width;
+    LLVMValueRef parts[US_MAX_FIELDS];
+    for (unsigned i = 0; i < US_MAX_FIELDS; i++)
+        parts[i] =
+            record->values[i]
+                ? LLVMBuildBitCast(ir->builder, us_wide(a->w, record->values[i], a->site->copy),
+                                   field_type, "")
+                : LLVMGetPoison(field_type);
+    for (unsigned span = 1; span < record->field_count; span *= 2)
+        for (unsigned i = 0; i < record->field_count; i += 2 * span)
+            parts[i] =
+                us_permute(ir, parts[i], i + span < record->field_count ? parts[i + span] : NULL,
+                           2 * span * width, side_by_side, 0);
+    return us_permute(ir, parts[0], NULL, record->field_count * width, interleaved,
+                      (int)(record->field_count * PAIR + width));
+}
+
+/* One long access for a vector of records, with a mask that leaves the gaps untouched. The loads of
+ * one record come out alike, so LLVM keeps one of them. */
+static LLVMValueRef spread(const access *a, LLVMValueRef base)
+{
+    us_ir *ir = a->w->ir;
+    us_record record = us_record_of(a->w->shapes, a->site->in);
+    if (record.deferred)
+        return NULL;
+    if (record.anchor)
+        base = us_byte_offset(ir, us_base(a->w, a->site, record.anchor),
+                              us_i64(ir, -a->size * record.anchor_field));
+    unsigned count = record.field_count, length = a->w->width * count;
     LLVMValueRef *wanted = US_NEW(&ir->arena, LLVMValueRef, length);
-    bool reads_gaps = !a->stored && a->site->full;
-    for (unsigned i = 0; i < length; i++)
-        wanted[i] = us_const_int(ir->i1, reads_gaps ? i + step <= length : i % step == 0);
+    for (unsigned i = 0; i < length; i++) {
+        bool between = a->site->full && i >= count && i + count < length;
+        wanted[i] = us_const_int(ir->i1, a->stored ? record.values[i % count] != NULL
+                                                   : between || (i % count >= record.start &&
+                                                                 i % count < record.extent));
+    }
     LLVMValueRef mask =
         LLVMBuildAnd(ir->builder, LLVMConstVector(wanted, length),
-                     us_permute(ir, a->site->mask, NULL, length, stretched, step), "");
-    LLVMValueRef stored =
-        a->stored ? us_permute(ir, a->stored, NULL, length, stretched, step) : NULL;
-    LLVMValueRef done =
-        transfer(a, LLVMVectorType(LLVMGetElementType(a->type), length), stored, base, mask);
-    return stored ? NULL : us_permute(ir, done, NULL, a->w->width, every, step);
+                     us_permute(ir, a->site->mask, NULL, length, stretched, (int)count), "");
+    LLVMTypeRef element = LLVMGetElementType(a->type);
+    if (element != ir->ptr)
+        element = LLVMIntTypeInContext(ir->context, 8 * a->size);
+    LLVMValueRef stored = a->stored ? interleave(a, &record, us_wide_type(a->w, element)) : NULL;
+    LLVMValueRef done = transfer(a, LLVMVectorType(element, length), stored, base, mask);
+    if (stored)
+        return NULL;
+    done =
+        us_permute(ir, done, NULL, a->w->width, field_of_each, (int)(count * PAIR + record.field));
+    return LLVMBuildBitCast(ir->builder, done, a->type, "");
 }
 
 /* With no mask and no index vector to unpack, scalar accesses beat a gather or a scatter. */
@@ -177,7 +224,7 @@ static LLVMValueRef at_stride(const access *a, LLVMValueRef base, int64_t stride
             return transfer(a, a->type, a->stored, base, site->mask);
         stream(a, base);
         return NULL;
-    case US_ACCESS_SPREAD: return spread(a, base, (int)(stride / a->size));
+    case US_ACCESS_SPREAD: return spread(a, base);
     default: return site->full ? one_by_one(a, base, stride) : gather_or_scatter(a);
     }
 }
@@ -228,6 +275,58 @@ static LLVMValueRef at_likely_stride(const access *a, int64_t stride)
     return LLVMBuildLoad2(ir->builder, a->type, result, "");
 }
 
+LLVMValueRef us_butterfly_of(const us_shapes *s, LLVMValueRef in, unsigned *id)
+{
+    const us_ir *ir = s->kernel->ir;
+    LLVMValueRef pointer = us_access_pointer(in);
+    if (us_opcode(pointer) != LLVMGetElementPtr || LLVMGetNumOperands(pointer) != 2 ||
+        !us_is_uniform(us_shape_of(s, LLVMGetOperand(pointer, 0))) ||
+        us_gep_term_of(ir, pointer, 1).scale != (int64_t)us_size_of(ir, us_access_type(in)) ||
+        s->plan.width > 32)
+        return NULL;
+    LLVMValueRef index = LLVMGetOperand(pointer, 1);
+    if (us_opcode(index) == LLVMSExt || us_opcode(index) == LLVMZExt)
+        index = LLVMGetOperand(index, 0);
+    if (us_opcode(index) != LLVMXor)
+        return NULL;
+    *id = us_is_uniform(us_shape_of(s, LLVMGetOperand(index, 0)));
+    us_shape lanes = us_shape_of(s, LLVMGetOperand(index, *id));
+    bool aligned = lanes.kind == US_SHAPE_EXACT && lanes.stride == 1 &&
+                   lanes.zeros >= __builtin_ctz(s->plan.width);
+    return aligned && us_is_uniform(us_shape_of(s, LLVMGetOperand(index, !*id))) ? index : NULL;
+}
+
+/* Exchanging lanes by `xor` is its own inverse, so loads and stores use the same permutation. */
+static LLVMValueRef butterfly(const access *a, LLVMValueRef pointer, LLVMValueRef index,
+                              unsigned id)
+{
+    const us_widener *w = a->w;
+    LLVMBuilderRef b = w->ir->builder;
+    LLVMValueRef step =
+        LLVMBuildFreeze(b, us_built(w, LLVMGetOperand(index, !id), a->site->copy), "");
+    LLVMValueRef first =
+        LLVMBuildXor(b, us_built(w, LLVMGetOperand(index, id), a->site->copy), step, "");
+    first = LLVMBuildAnd(b, first, us_const_int(LLVMTypeOf(first), -(int64_t)w->width), "");
+    first = LLVMBuildIntCast2(b, first, w->ir->i64,
+                              us_opcode(LLVMGetOperand(pointer, 1)) != LLVMZExt, "");
+    LLVMValueRef base =
+        us_advance(w, us_built(w, LLVMGetOperand(pointer, 0), a->site->copy), first, a->size);
+    LLVMValueRef partners = LLVMBuildXor(
+        b, us_lane_numbers(w->ir, w->ir->i32, w->width),
+        us_splat(w->ir, LLVMBuildIntCast2(b, step, w->ir->i32, false, ""), w->width), "");
+    LLVMValueRef mask = a->site->mask;
+    if (!a->site->full) {
+        LLVMValueRef bits = us_splat(
+            w->ir, LLVMBuildIntCast2(b, us_mask_bits(w, mask), w->ir->i32, false, ""), w->width);
+        LLVMValueRef lane =
+            LLVMBuildAnd(b, partners, us_const_int(LLVMTypeOf(partners), w->width - 1), "");
+        mask = LLVMBuildTrunc(b, LLVMBuildLShr(b, bits, lane, ""), LLVMTypeOf(mask), "");
+    }
+    LLVMValueRef done =
+        transfer(a, a->type, a->stored ? us_pick_lanes(w, a->stored, partners) : NULL, base, mask);
+    return a->stored ? NULL : us_pick_lanes(w, done, partners);
+}
+
 static LLVMValueRef widen_access(const us_widener *w, const us_site *site)
 {
     us_ir *ir = w->ir;
@@ -244,6 +343,10 @@ static LLVMValueRef widen_access(const us_widener *w, const us_site *site)
     us_shape shape = us_shape_of(w->shapes, pointer);
     if (shape.kind <= US_SHAPE_ADDRESS)
         return at_stride(&a, us_base(w, site, pointer), shape.stride);
+    unsigned id;
+    LLVMValueRef index = us_butterfly_of(w->shapes, site->in, &id);
+    if (index)
+        return butterfly(&a, pointer, index, id);
     bool worth_testing =
         shape.stride ? us_access_way_of(w->kernel, site->in, shape.stride) != US_ACCESS_SEPARATE
                      : !a.stored;

@@ -49,8 +49,9 @@ static void read_memory(place at)
                   "in[x * 17 + y]", "in[E % INPUTS]", "(x >= m ? in[x - m] : 1)",
                   "(me >= 21 ? in[me - 21] : 2)", "in[least(x + K, (uint)n)]",
                   "in[me / (uint)n * 3 + me % (uint)n]", "in[(x & 15) + (x >> 4)]",
-                  "in[(uchar)(x + 200)]", "in[x + L * 64]", "again[me]", "again[total + me]",
-                  "(uint)((global const uchar *)in)[me + K]",
+                  "in[(uchar)(x + 200)]", "in[x + L * 64]", "in[x ^ m]", "in[(int)(x ^ U % 64)]",
+                  "(in[6 * me] + in[6 * me + 4] * in[6 * me + 7])", "(in[2 * x + 1] - in[2 * x])",
+                  "again[me]", "again[total + me]", "(uint)((global const uchar *)in)[me + K]",
                   "(uint)((global const ushort *)in)[2 * me]",
                   "(uint)(((global const ulong *)in)[me] >> 7)"),
            at);
@@ -77,7 +78,10 @@ static void statement_of_one(place at)
                   "table[U % 6] += E;\n", "out[me] += E;\n", "out[total + me] = E;\n",
                   "out[3 * total - 1 - me] ^= E;\n", "out[3 * total + 3 * me + K % 3] = E;\n",
                   "atomic_add(&counters[E % COUNTERS], E);\n",
-                  "atomic_add(&counters[K % COUNTERS], E);\n"),
+                  "atomic_add(&counters[K % COUNTERS], E);\n",
+                  "out[3 * total + 3 * me + 2] += V; out[3 * total + 3 * me + K % 2] = V;\n",
+                  "{ global uint *r = out + 3 * total + 3 * me; r[1] = E; r[K % 3] ^= r[K % 3]; "
+                  "r[0] = V; r[2] += V; }\n"),
            at);
 }
 
@@ -97,7 +101,10 @@ static void statement_of_all(place at)
                "tile[mine] = E;\nSYNC;\nif (mine < size / 2) V += tile[mine + size / 2];\nSYNC;\n",
                "bins[mine] = 0;\nSYNC;\natomic_add(&bins[E % size], E);\n"
                "SYNC;\nV += bins[mine];\nSYNC;\n",
-               "V += work_group_reduce_add(E);\n", "V ^= work_group_scan_inclusive_add(E);\n",
+               "V += work_group_reduce_add(E);\n",
+               "tile[mine] = E;\nSYNC;\nif ((mine ^ m) < size && C) tile[mine ^ m] += E;\nSYNC;\nV "
+               "+= tile[mine];\nSYNC;\n",
+               "V ^= work_group_scan_inclusive_add(E);\n",
                "V += work_group_broadcast(E, (size_t)0, (size_t)0, (size_t)0);\n",
                "if (in[me] == NEVER) return;\nSYNC;\n"),
         at);

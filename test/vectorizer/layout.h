@@ -2,7 +2,7 @@
 #pragma once
 
 enum {
-    INPUTS = 8192,   /* at least four times the items of any launch, and some more */
+    INPUTS = 8192,   /* at least six times the items of any launch, and some more */
     PLANES = 8,      /* outputs per work-item */
     COUNTERS = 16,   /* that all items add to */
     MAX_GROUP = 128, /* items */
