@@ -201,7 +201,6 @@ static ur_result_t answer_constant(us_query query, ur_device_info_t property)
                                  UR_KERNEL_LAUNCH_PROPERTIES_FLAG_OPPORTUNISTIC_QUEUE_SERIALIZE);
     case UR_DEVICE_INFO_MAX_WORK_GROUPS_3D:
         return answer_triple(query, SIZE_MAX, SIZE_MAX, SIZE_MAX);
-    case UR_DEVICE_INFO_COMPONENT_DEVICES: return us_answer_bytes(query, NULL, 0);
     case UR_DEVICE_INFO_COMPOSITE_DEVICE: return us_answer_pointer(query, NULL);
     default: return us_no_answer(property);
     }

@@ -134,13 +134,19 @@ static void end_after(ur_context_handle_t context, us_retirement model)
     reap(context, may_wait ? MOST_BYTES : SIZE_MAX);
 }
 
+/* Takes over the reference. Without memory to note the use, it waits for it if that is safe. */
 static ur_result_t add_use(us_events *uses, ur_event_handle_t use,
                            bool (*is_over)(ur_event_handle_t))
 {
+    ur_result_t result = UR_RESULT_SUCCESS;
     if (use && !is_over(use))
-        return us_events_adopt(uses, use);
+        result = us_events_adopt(uses, us_event_retain(use));
+    if (result != UR_RESULT_SUCCESS && !us_event_is_held(use)) {
+        wait_for(&(us_events){&use, 1, 1});
+        result = UR_RESULT_SUCCESS;
+    }
     us_event_release(use);
-    return UR_RESULT_SUCCESS;
+    return result;
 }
 
 static ur_result_t gather_tails(ur_context_handle_t context, uint64_t birth,
@@ -188,10 +194,9 @@ ur_result_t us_retire_horizon(ur_context_handle_t context, uint32_t home, uint64
 void us_retire_after(ur_context_handle_t context, ur_event_handle_t last_use, us_retiree retiree)
 {
     us_retirement retirement = {.retiree = retiree, .has_known_use = true};
-    if (add_use(&retirement.uses, us_event_retain(last_use), us_event_has_ended) !=
+    if (add_use(&retirement.uses, us_event_retain(last_use), us_event_has_ended) ==
         UR_RESULT_SUCCESS)
-        us_event_wait(last_use);
-    end_after(context, retirement);
+        end_after(context, retirement);
 }
 
 void *us_retire_take_back(ur_queue_handle_t queue, bool (*fits)(const us_retiree *, const void *),

@@ -264,11 +264,30 @@ ur_result_t us_schedule_own(ur_context_handle_t context, uint32_t home, us_work 
 static const us_command join_all = {
     .work = {.after_all = true, .internal = true, .command = UR_COMMAND_EVENTS_WAIT}};
 
+/* Releases and waits must work without memory for an event. */
+static ur_result_t wait_for_lanes(ur_queue_handle_t queue)
+{
+    for (us_lane *lane = queue->lanes; lane < queue->lanes + queue->lane_count; lane++) {
+        if (!lane->stream)
+            continue;
+        us_marker *marker;
+        ur_event_status_t status;
+        US_TRY(us_driver.submit(lane->stream, &join_all.work, &marker));
+        ur_result_t result = us_driver.marker_sync(marker, US_SYNC_WAIT, &status);
+        us_driver.marker_release(marker);
+        if (result != UR_RESULT_SUCCESS)
+            queue->unreported = result;
+    }
+    return UR_RESULT_SUCCESS;
+}
+
 ur_result_t us_queue_mark(ur_queue_handle_t queue, ur_event_handle_t *out)
 {
     if (!queue->closed && (queue->serial != queue->marked || queue->is_exposed)) {
         ur_event_handle_t mark;
-        US_TRY(us_event_create(queue, UR_COMMAND_EVENTS_WAIT, &mark));
+        *out = NULL;
+        if (us_event_create(queue, UR_COMMAND_EVENTS_WAIT, &mark) != UR_RESULT_SUCCESS)
+            return wait_for_lanes(queue);
         us_command command = join_all;
         ur_result_t result = us_submit(queue, &command, NULL, 0, mark);
         if (result != UR_RESULT_SUCCESS) {

@@ -48,7 +48,7 @@ ur_result_t us_submit(ur_queue_handle_t queue, us_command *command,
                       const us_dependency *dependencies, uint32_t count, ur_event_handle_t event);
 
 /* With the queue's lock held: an event after all work that is on the queue's streams, or NULL if
- * there was never any. */
+ * none can be in flight. */
 ur_result_t us_queue_mark(ur_queue_handle_t queue, ur_event_handle_t *out);
 /* The same, without the lock; it also comes after the queue's held commands. */
 ur_result_t us_queue_tail(ur_queue_handle_t queue, ur_event_handle_t *out);

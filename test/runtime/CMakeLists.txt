@@ -25,6 +25,10 @@ us_add_runtime_test(program DEVICES 3 KERNELS importer.cl exporter.cl)
 us_add_runtime_test(command_buffer DEVICES 2)
 us_add_runtime_test(device DEVICES 3)
 us_add_runtime_test(exit DEVICES 2)
+if(NOT US_SANITIZE) # it replaces malloc, as the sanitizers do
+  us_add_runtime_test(no_memory DEVICES 2)
+  set_target_properties(runtime_no_memory PROPERTIES ENABLE_EXPORTS TRUE C_VISIBILITY_PRESET default)
+endif()
 
 us_add_backend_tests(runtime.program_on_64_devices DEVICES 64 BACKENDS sim
   COMMAND $<TARGET_FILE:runtime_program>)
