@@ -18,6 +18,7 @@ enum {
     COST_PER_NANOSECOND = 2,
     MAX_BYTES_PER_INSTRUCTION = 2,
     HOT_NANOSECONDS = 3000000, /* doubles each time that it is reached */
+    SMALL_GAIN = 100,          /* time in code that is optimised already counts this much less */
     MAX_COOLINGS = 12,
     MAX_CACHE_PROBES = 6,
     /* Beyond this many variants, a new one keeps just what all specialised ones agree on. */
@@ -390,7 +391,8 @@ ur_result_t us_variants_choose(us_variants *set, const us_launch_view *launch, u
             if (result != UR_RESULT_SUCCESS)
                 return result;
         } else {
-            warm(set, range_facts, &actual, size.nanoseconds);
+            warm(set, range_facts, &actual,
+                 size.nanoseconds / (is_optimized(best) ? SMALL_GAIN : 1));
         }
         best = best_match(set, range_facts, &actual);
     }
