@@ -48,15 +48,15 @@ typedef struct {
     us_term (*form)(us_ir *ir, const us_term *a, us_term *rare);
     const char *sleef; /* its class of accuracy, as in Sleef_sinf16_u10 */
     bool floats_only;  /* doubles go to SLEEF */
-    bool overflows;    /* SLEEF 3.5 squares the argument, so large ones go to the C library */
+    double limit;      /* if not 0: SLEEF 3.5 goes wrong for larger arguments, which are rare */
 } function;
 
 /* A rare case goes to SLEEF if the row names a class and a form, and else to the C library. */
 static const function functions[] = {
     {"acos", .sleef = "u35"},
-    {"acosh", .sleef = "u10", .overflows = true},
+    {"acosh", .sleef = "u10", .limit = 0x1p60},
     {"asin", .sleef = "u35"},
-    {"asinh", .sleef = "u10", .overflows = true},
+    {"asinh", .sleef = "u10", .limit = 0x1p60},
     {"atan", .sleef = "u35"},
     {"atan2", .sleef = "u35"},
     {"atanh", .sleef = "u10"},
@@ -74,7 +74,7 @@ static const function functions[] = {
     {"lgamma", .sleef = "u10"},
     {"log", .form = us_form_log},
     {"log10", .sleef = "u10"},
-    {"log1p", .sleef = "u10", .overflows = true},
+    {"log1p", .sleef = "u10", .limit = 0x1p60},
     {"log2", .form = us_form_log2},
     {"pow", us_form_pow, .sleef = "u10", .floats_only = true},
     {"remainder", .form = us_form_remainder},
@@ -83,7 +83,7 @@ static const function functions[] = {
     {"sinh", .form = us_form_sinh},
     {"tan", us_form_tan, .sleef = "u10"},
     {"tanh", .form = us_form_tanh},
-    {"tgamma", .sleef = "u10"},
+    {"tgamma", .sleef = "u10", .limit = 30},
     /* These have no rare case. */
     {"native_cos", .form = us_form_cos},
     {"native_divide", .form = divide},
@@ -155,9 +155,9 @@ static void expand(us_ir *ir, us_term call)
     us_build_before(ir, call);
     if (f->form && (us_is_single(ir, call) || !f->floats_only)) {
         result = f->form(ir, arguments, &rare);
-    } else if (f->overflows) {
+    } else if (f->limit != 0) {
         result = us_call_math(ir, f->name, arguments, count);
-        rare = t_is(ir, t_abs(ir, arguments[0]), LLVMRealOGT, 0x1p60);
+        rare = t_is(ir, t_abs(ir, arguments[0]), LLVMRealOGT, f->limit);
     } else {
         return;
     }

@@ -121,8 +121,9 @@ US_STD_BUILDER(upsample)
                 widen(ir, a[1], false));
 }
 
-#define BOTH(id, operands, build) \
-    [OpenCLstd_S##id] = {operands, build, .is_signed = true}, [OpenCLstd_U##id] = {operands, build}
+#define BOTH(id, operands, builder)                                      \
+    [OpenCLstd_S##id] = {operands, .build = builder, .is_signed = true}, \
+    [OpenCLstd_U##id] = {operands, .build = builder}
 
 static const us_std_function functions[] = {
     BOTH(Abs, "I", absolute),
@@ -136,18 +137,18 @@ static const us_std_function functions[] = {
     BOTH(Mul24, "II", mul24),
     BOTH(Mad24, "III", mad24),
     BOTH(_Upsample, "II", upsample),
-    [OpenCLstd_SAdd_sat] = {"II", intrinsic, "llvm.sadd.sat"},
-    [OpenCLstd_UAdd_sat] = {"II", intrinsic, "llvm.uadd.sat"},
-    [OpenCLstd_SSub_sat] = {"II", intrinsic, "llvm.ssub.sat"},
-    [OpenCLstd_USub_sat] = {"II", intrinsic, "llvm.usub.sat"},
-    [OpenCLstd_SMax] = {"II", intrinsic, "llvm.smax"},
-    [OpenCLstd_UMax] = {"II", intrinsic, "llvm.umax"},
-    [OpenCLstd_SMin] = {"II", intrinsic, "llvm.smin"},
-    [OpenCLstd_UMin] = {"II", intrinsic, "llvm.umin"},
-    [OpenCLstd_Popcount] = {"I", intrinsic, "llvm.ctpop"},
-    [OpenCLstd_Clz] = {"I", clz},
-    [OpenCLstd_Ctz] = {"I", ctz},
-    [OpenCLstd_Rotate] = {"II", rotate},
+    [OpenCLstd_SAdd_sat] = {"II", .build = intrinsic, "llvm.sadd.sat"},
+    [OpenCLstd_UAdd_sat] = {"II", .build = intrinsic, "llvm.uadd.sat"},
+    [OpenCLstd_SSub_sat] = {"II", .build = intrinsic, "llvm.ssub.sat"},
+    [OpenCLstd_USub_sat] = {"II", .build = intrinsic, "llvm.usub.sat"},
+    [OpenCLstd_SMax] = {"II", .build = intrinsic, "llvm.smax"},
+    [OpenCLstd_UMax] = {"II", .build = intrinsic, "llvm.umax"},
+    [OpenCLstd_SMin] = {"II", .build = intrinsic, "llvm.smin"},
+    [OpenCLstd_UMin] = {"II", .build = intrinsic, "llvm.umin"},
+    [OpenCLstd_Popcount] = {"I", .build = intrinsic, "llvm.ctpop"},
+    [OpenCLstd_Clz] = {"I", .build = clz},
+    [OpenCLstd_Ctz] = {"I", .build = ctz},
+    [OpenCLstd_Rotate] = {"II", .build = rotate},
 };
 
 const us_std_function *us_std_integer(uint32_t instruction)

@@ -38,7 +38,8 @@
     X(tgamma(x) + (T)0, 4, 16, 16, (mpfr_gamma(r, x, RN), mpfr_add_d(r, r, 0, RN)))           \
     X(sqrt(x), 0.5, 0.5, 0.5, mpfr_sqrt(r, x, RN))                                            \
     X(rsqrt(x), 1, 2, 2, (mpfr_sqrt(r, x, RN), mpfr_ui_div(r, 1, r, RN)))                     \
-    X(lgamma(fabs(x)), 4, 16, 16, (mpfr_abs(r, x, RN), mpfr_lngamma(r, r, RN)))               \
+    X(lgamma(fmin(fabs(x), (T)4096)), 4, 16, 16,                                              \
+      (IS(fmin(fabs(a), 4096)), mpfr_lngamma(r, r, RN)))                                      \
     X(ceil(x), 0.5, 0.5, 0.5, mpfr_rint_ceil(r, x, RN))                                       \
     X(floor(x), 0.5, 0.5, 0.5, mpfr_rint_floor(r, x, RN))                                     \
     X(round(x), 0.5, 0.5, 0.5, mpfr_rint_round(r, x, RN))                                     \

@@ -11,9 +11,9 @@ foreach(test spirv_module spirv_reader spirv_mutation)
   us_add_assembly(${test} specialized.spvasm lines.spvasm ../language/core.spvasm)
 endforeach()
 
-# Configure with clang and -DCMAKE_C_FLAGS=-fsanitize=address,fuzzer-no-link, and give it a copy
+# Configure with clang and -DUS_SANITIZE=address,fuzzer-no-link, and give it a copy
 # of this folder's .spv files.
-if(CMAKE_C_FLAGS MATCHES fuzzer-no-link)
+if(US_SANITIZE MATCHES fuzzer-no-link)
   add_executable(spirv_fuzzer fuzzer.c mutation.c)
   target_link_libraries(spirv_fuzzer PRIVATE us_compiler us_module)
   target_link_options(spirv_fuzzer PRIVATE -fsanitize=fuzzer)
