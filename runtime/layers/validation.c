@@ -4,18 +4,20 @@
 #include "runtime/exports/checks.h"
 #include "runtime/layers/layers.h"
 
-static ur_result_t validate_lists(const us_call *call)
+static ur_result_t validate_argument(const us_call *call, uint32_t index)
 {
-    for (uint32_t i = 0; i < call->info->parameter_count; i++) {
-        const us_parameter *list = &call->info->parameters[i];
-        if (list->role != US_ROLE_WAIT_LIST && list->role != US_ROLE_SYNC_LIST)
-            continue;
-        if (us_call_pointer(call, i) && us_call_number(call, i - 1) == 0)
-            return us_refuse(list->role == US_ROLE_WAIT_LIST
-                                 ? UR_RESULT_ERROR_INVALID_EVENT_WAIT_LIST
-                                 : UR_RESULT_ERROR_INVALID_COMMAND_BUFFER_SYNC_POINT_WAIT_LIST_EXP,
-                             call->info->name, list->name, "is not null, but its count is 0");
-    }
+    const char *function = call->info->name, *name = call->info->parameters[index].name;
+    us_role role = call->info->parameters[index].role;
+    bool is_list = role == US_ROLE_WAIT_LIST || role == US_ROLE_SYNC_LIST;
+    if (is_list && us_call_pointer(call, index) && us_call_number(call, index - 1) == 0)
+        return us_refuse(role == US_ROLE_WAIT_LIST
+                             ? UR_RESULT_ERROR_INVALID_EVENT_WAIT_LIST
+                             : UR_RESULT_ERROR_INVALID_COMMAND_BUFFER_SYNC_POINT_WAIT_LIST_EXP,
+                         function, name, "is not null, but its count is 0");
+    if (role == US_ROLE_INFO && call->id != US_CALL_urEventGetProfilingInfo &&
+        !us_call_pointer(call, index) && !us_call_pointer(call, index + 1))
+        return us_refuse(UR_RESULT_ERROR_INVALID_NULL_POINTER, function, name,
+                         "is null, and so is pPropSizeRet");
     return UR_RESULT_SUCCESS;
 }
 
@@ -33,7 +35,9 @@ ur_result_t us_validate_parameters(const us_call *call)
         US_CHECK_UP_TO(sampler->addressingMode, UR_SAMPLER_ADDRESSING_MODE_MIRRORED_REPEAT)
         US_CHECK_UP_TO(sampler->filterMode, UR_SAMPLER_FILTER_MODE_LINEAR)
     }
-    return validate_lists(call);
+    for (uint32_t i = 0; i < call->info->parameter_count; i++)
+        US_TRY(validate_argument(call, i));
+    return UR_RESULT_SUCCESS;
 }
 
 /* The specification counts the whole pitch of the last row. Memory that is not USM has no bounds
