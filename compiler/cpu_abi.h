@@ -15,7 +15,8 @@ typedef enum {
 /* Has no padding, so it can be hashed and compared as bytes. */
 typedef struct {
     us_specialization known;
-    uint32_t tier;           /* us_tier */
+    uint16_t tier;           /* us_tier */
+    uint16_t lines;          /* keep the source lines, for a debugger */
     uint32_t sub_group_size; /* 8, 16 or 32; the kernel's required size if it has one */
     uint32_t checks;         /* the simulator's; 0 for none */
     /* Zeros leave the choice to the compiler. Width 1 is the oracle: it skips the vectorizer,
@@ -64,8 +65,8 @@ typedef struct {
     uint64_t merged_adds[2];
     /* Bit i: knowing 4-byte word i would give better code (a divisor, a trip count, a stride). */
     uint64_t useful_words;
-    uint64_t flat;    /* the kernel cannot tell how it is grouped, so any local size runs it */
-    uint64_t unit[2]; /* flat: boxes run best if x and y begin at multiples of these */
+    uint64_t flat;      /* the kernel cannot tell how it is grouped, so any local size runs it */
+    uint64_t unit[2];   /* flat: boxes run best if x and y begin at multiples of these */
     uint64_t any_order; /* no work-item can wait for another group, or print */
 } us_cpu_traits;
 

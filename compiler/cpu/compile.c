@@ -66,7 +66,9 @@ static void prepare(us_cpu_kernel *k)
     us_ir_inline(ir);
     if (k->variant->checks)
         us_check_instrument(ir, k->variant->checks);
-    LLVMStripModuleDebugInfo(ir->module);
+    if (!k->variant->lines)
+        LLVMStripModuleDebugInfo(ir->module);
+    k->source = LLVMGetSubprogram(ir->kernel);
     LLVMSetCurrentDebugLocation2(ir->builder, NULL);
     us_lower_host_calls(ir);
     us_describe_arguments(ir, ir->kernel);
@@ -172,13 +174,15 @@ static void compile(us_ir *ir, void *argument)
     job *j = argument;
     us_cpu_kernel *k = &j->k;
     k->ir = ir;
-    us_ir_read(ir, j->module, j->kernel, k->variant->checks != 0);
+    us_ir_read(ir, j->module, j->kernel, k->variant->checks || k->variant->lines);
     prepare(k);
     vectorize(k);
     LLVMValueRef entry = us_build_driver(k);
     export_traits(k);
     us_ir_verify(ir);
     us_ir_passes(ir, "function(mem2reg),always-inline,globaldce");
+    if (k->source)
+        LLVMSetSubprogram(entry, k->source);
     us_lower_owned_atomics(ir, entry);
     us_ir_passes(ir, optimizes(k) ? vector_passes : "function(sroa,simplifycfg,dce)");
     LLVMValueRef local = us_driver_local_memory(ir, entry);

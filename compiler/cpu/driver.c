@@ -374,6 +374,7 @@ LLVMValueRef us_build_driver(us_cpu_kernel *k)
     us_ir *ir = k->ir;
     LLVMValueRef entry = add_entry(k), begin[3], end[3];
     LLVMPositionBuilderAtEnd(ir->builder, LLVMAppendBasicBlockInContext(ir->context, entry, ""));
+    LLVMSetCurrentDebugLocation2(ir->builder, NULL);
     driver d = {.k = k, .ir = ir};
     load_launch(&d);
     size_scratch(&d);

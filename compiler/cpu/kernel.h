@@ -85,6 +85,8 @@ typedef struct {
     us_cpu_target target;
     us_cpu_traits traits;
 
+    LLVMMetadataRef source; /* the function that all source locations lie in, if any */
+
     unsigned width; /* of the regions that are vectorized */
     bool has_barriers, has_sub_groups, streams;
     /* The group runs as one row, so that sub-groups can cross its real rows. The x parameter is

@@ -6,6 +6,7 @@
 #include "compiler/ir/pointers.h"
 #include "support/numbers.h"
 
+#include <llvm-c/DebugInfo.h>
 #include <string.h>
 
 /* Intrinsics that work on each lane alone. `overloads` lists the types that name one: r for the
@@ -391,6 +392,7 @@ void us_widen_instruction(us_widener *w, LLVMValueRef in)
 {
     us_shape shape = us_shape_of(w->shapes, in);
     us_copies *copies = US_NEW(&w->ir->arena, us_copies, 1);
+    LLVMSetCurrentDebugLocation2(w->ir->builder, LLVMInstructionGetDebugLoc(in));
     for (unsigned copy = 0; copy < w->copy_count; copy++) {
         unsigned first = us_first_sharing(w, shape.ids, copy);
         if (first == copy) {

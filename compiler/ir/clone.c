@@ -64,6 +64,7 @@ LLVMBasicBlockRef us_clone_blocks(us_ir *ir, LLVMBasicBlockRef start, LLVMValueR
                                   us_map *copies)
 {
     US_LIST(LLVMBasicBlockRef) blocks = {0};
+    LLVMSetCurrentDebugLocation2(ir->builder, NULL);
     US_PUSH(&ir->arena, blocks, start);
     us_map_put(ir, copies, start, LLVMAppendBasicBlockInContext(ir->context, function, ""));
     for (unsigned b = 0; b < blocks.count; b++) {
