@@ -159,6 +159,9 @@ typedef struct {
     /* Calls `enqueue` now. What that puts on the stream's native handle comes after the stream's
      * earlier work and before its later work. Counts as a call that submits. */
     ur_result_t (*run)(us_stream *stream, void (*enqueue)(void *data), void *data);
+    /* Says which of the code's kernels a handle is that the program made itself. */
+    ur_result_t (*adopt_kernel)(us_code *code, ur_native_handle_t native, bool owned,
+                                uint32_t *index);
 } us_native_ops;
 
 typedef struct {

@@ -330,7 +330,7 @@ ur_result_t us_urKernelCreateWithNativeHandle(ur_native_handle_t native,
                                               const ur_kernel_native_properties_t *properties,
                                               ur_kernel_handle_t *out)
 {
-    (void)context, (void)properties;
+    (void)context;
     if (!us_driver.natives)
         return share(native, US_KIND_KERNEL, (void *)out);
     if (!program)
@@ -349,7 +349,12 @@ ur_result_t us_urKernelCreateWithNativeHandle(ur_native_handle_t native,
         }
         us_kernel_release(kernel);
     }
-    return unsupported("a kernel");
+    if (!us_driver.natives->adopt_kernel)
+        return unsupported("a kernel");
+    uint32_t index;
+    US_TRY(us_driver.natives->adopt_kernel(code, native,
+                                           properties && properties->isNativeHandleOwned, &index));
+    return us_urKernelCreate(program, us_driver.code_kernel_name(code, index), out);
 }
 
 typedef struct {

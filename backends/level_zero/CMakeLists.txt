@@ -1,0 +1,10 @@
+# Only the headers are needed: the loader is opened at run time.
+find_path(US_LEVEL_ZERO_INCLUDE_DIR level_zero/ze_api.h)
+if(NOT US_LEVEL_ZERO_INCLUDE_DIR)
+  message(STATUS "No level_zero/ze_api.h (libze-dev): the Level Zero backend is left out")
+  return()
+endif()
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+us_add_plugin(backend_level_zero ${sources})
+target_link_libraries(backend_level_zero PRIVATE us_module)
+target_include_directories(backend_level_zero SYSTEM PRIVATE ${US_LEVEL_ZERO_INCLUDE_DIR})

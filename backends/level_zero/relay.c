@@ -1,0 +1,77 @@
+#include "backends/level_zero/relay.h"
+
+#include "backends/level_zero/memory.h"
+
+/* A unit that can reach the memory: `unit` if possible. */
+static us_unit *mover_of(us_unit *unit, const void *address)
+{
+    us_unit *owner = us_ze_owner_of(address);
+    return owner && !us_ze_link(unit, owner).access ? owner : unit;
+}
+
+bool us_ze_needs_relay(us_unit *unit, const us_work *work)
+{
+    if (us_ze.is_fully_linked || (work->kind != US_WORK_COPY && work->kind != US_WORK_FILL))
+        return false;
+    if (work->kind == US_WORK_FILL)
+        return mover_of(unit, work->fill.to) != unit;
+    return mover_of(unit, work->copy.to) != unit || mover_of(unit, work->copy.from) != unit;
+}
+
+/* Runs the work on that unit after *last, which it then replaces. */
+static ur_result_t pass_to(us_unit *unit, us_work work, us_marker **last)
+{
+    us_marker *done = NULL;
+    work.waits = last;
+    work.wait_count = 1;
+    work.timed = work.after_all = false;
+    pthread_mutex_lock(&unit->lock);
+    ur_result_t result =
+        unit->relay
+            ? UR_RESULT_SUCCESS
+            : us_ze_stream_create(unit, &(us_stream_request){.unordered = true}, &unit->relay);
+    if (result == UR_RESULT_SUCCESS)
+        result = us_ze_submit(unit->relay, &work, &done);
+    pthread_mutex_unlock(&unit->lock);
+    if (done) {
+        us_ze_marker_release(*last);
+        *last = done;
+    }
+    return result;
+}
+
+static ur_result_t pass_on(us_unit *unit, const us_work *work, us_marker **last, void **staging)
+{
+    if (work->kind == US_WORK_FILL)
+        return pass_to(mover_of(unit, work->fill.to), *work, last);
+    const us_copy *copy = &work->copy;
+    us_unit *reader = mover_of(unit, copy->from), *writer = mover_of(unit, copy->to);
+    if (mover_of(reader, copy->to) == reader)
+        return pass_to(reader, *work, last);
+    if (mover_of(writer, copy->from) == writer)
+        return pass_to(writer, *work, last);
+
+    size_t row = copy->extent[0], slice = row * copy->extent[1];
+    US_TRY(us_ze_allocate_staging(slice * copy->extent[2], staging));
+    us_work out = *work, in = *work;
+    in.copy.from = out.copy.to = *staging;
+    in.copy.from_pitch[0] = out.copy.to_pitch[0] = row;
+    in.copy.from_pitch[1] = out.copy.to_pitch[1] = slice;
+    US_TRY(pass_to(reader, out, last));
+    return pass_to(writer, in, last);
+}
+
+ur_result_t us_ze_relay(us_stream *stream, const us_work *work, us_marker **done)
+{
+    us_marker *start = NULL;
+    void *staging = NULL;
+    US_TRY(us_ze_submit_order(stream, work, &start));
+    us_marker *last = us_ze_marker_retain(start);
+    ur_result_t result = pass_on(stream->unit, work, &last, &staging);
+    /* Also after a failure, since the first half may be in flight. */
+    ur_result_t joined =
+        us_ze_submit_join(stream, start, last, staging, result == UR_RESULT_SUCCESS ? done : NULL);
+    us_ze_marker_release(last);
+    us_ze_marker_release(start);
+    return result == UR_RESULT_SUCCESS ? joined : result;
+}
