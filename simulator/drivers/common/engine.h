@@ -1,0 +1,28 @@
+/* engine.h: the simulator, as a vendor driver sees it.
+ *
+ * Threads: any call, from any thread. */
+#pragma once
+#include "simulator/simulator.h"
+
+extern us_backend us_engine; /* filled by us_engine_start */
+
+/* Starts the simulator once. If it cannot start, says why on stderr. */
+bool us_engine_start(void);
+
+/* Why this thread's last call to the engine failed. */
+const char *us_engine_cause(void);
+/* Prints that cause, unless it is the one that was printed last: a vendor's result code alone
+ * would lose it. `call` names the vendor's function. */
+void us_engine_print_cause(const char *call);
+
+/* The program's call stack now, or NULL without memory. Origins live for ever. */
+us_origin *us_engine_origin(void);
+
+/* Reports that `call` breaks a rule of the vendor's API. */
+void us_engine_report_misuse(const char *call, const char *summary, const char *hint);
+
+/* Calls end(thing) once all work submitted so far has ended: now, or within a later call of this
+ * function. */
+void us_engine_retire(void (*end)(void *thing), void *thing);
+
+bool us_engine_has_lost(const us_unit *unit);
