@@ -9,7 +9,8 @@ add_custom_command(OUTPUT ${random} DEPENDS generate_kernels
 add_custom_target(random_source DEPENDS ${random})
 
 us_add_test_program(differential_test differential_test.c reference.c LIBRARIES us_cpu_engine)
-us_add_kernels(differential_test ${random} OPTIONS -w -I${PROJECT_SOURCE_DIR})
+# At -O2, clang 22 widens integers of a few bits wrongly on the way to SPIR-V.
+us_add_kernels(differential_test ${random} OPTIONS -O0 -w -I${PROJECT_SOURCE_DIR})
 add_dependencies(test_vectorizer_random_spv random_source)
 add_dependencies(differential_test random_source compiler)
 target_include_directories(differential_test PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
