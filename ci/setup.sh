@@ -21,6 +21,15 @@ is_installed() {
     [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>/dev/null) == installed ]]
 }
 
+# Debian 12 has LLVM 22 in its security suite, which a bare tree does not list. Mirrors keep that
+# beside the main archive.
+sources_with_security() {
+    cat /etc/apt/sources.list 2>/dev/null || true
+    # shellcheck disable=SC2016 # apt expands it
+    apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Codename: bookworm' |
+        sed -n '1s|\(.*\)/$|deb \1-security bookworm-security main|p'
+}
+
 # Installs build_packages and those given, as root or through sudo.
 install_packages() {
     local missing=() as_root=() package
@@ -38,16 +47,22 @@ install_packages() {
         as_root=(sudo)
     fi
     step "Installing ${missing[*]}"
-    if ! "${as_root[@]}" apt-get update -qq ||
-        ! "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-            apt-get install -qq --no-install-recommends "${missing[@]}"; then
-        fail "could not install: ${missing[*]}"
+    local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq) sources
+    "${apt[@]}" update || true # one broken source must not stop the others
+    if ! apt-cache show clang-22 &>/dev/null && grep -qx VERSION_CODENAME=bookworm /etc/os-release; then
+        sources=$(mktemp)
+        sources_with_security >"$sources"
+        apt+=(-o Dir::Etc::SourceList="$sources")
+        "${apt[@]}" update || true
     fi
+    "${apt[@]}" install --no-install-recommends "${missing[@]}" ||
+        fail "could not install: ${missing[*]} (Debian 12 has LLVM 22 in bookworm-security)"
+    rm -f "${sources:-}"
 }
 
 # configure FOLDER [cmake option...]
 configure() {
     local generator=(-G Ninja)
     [[ -f $1/CMakeCache.txt ]] && generator=()
-    cmake -S . -B "$1" "${generator[@]}" --log-level=NOTICE "${@:2}"
+    cmake -S . -B "$1" "${generator[@]}" "${@:2}"
 }
