@@ -29,7 +29,8 @@ endfunction()
 # The command skips by exiting with 77. A SYCL test is skipped where DPC++ is missing.
 function(us_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "SYCL" "" "LABELS;COMMAND")
-  set(environment UNDERSTUDY_CACHE_DIR=set:${PROJECT_BINARY_DIR}/test/cache)
+  set(environment UNDERSTUDY_CACHE_DIR=set:${PROJECT_BINARY_DIR}/test/cache
+    ZE_ENABLE_VALIDATION_LAYER=set:1 ZE_ENABLE_PARAMETER_VALIDATION=set:1)
   if(arg_SYCL)
     list(APPEND arg_LABELS sycl)
     list(APPEND environment LD_LIBRARY_PATH=path_list_append:${US_DPCPP_DIR}/lib)
