@@ -124,20 +124,12 @@ def crowding(commands: Commands) -> None:
     table("Eight processes", ["", "In turn, s", "Together, s", "Throughput"], rows)
 
 
-def simulator(commands: Commands, peer: Results) -> None:
-    checks = ["none", "memory", "all"]
-    runs = [f"BENCH_RUNS=3 {commands.ours('kernels', f'--devices 1 --check {c}')}" for c in checks]
-    costs = [speedups(checked, peer) for checked in best_of(2, *runs)]
-    rows = [[name, *(number(cost[name]) for cost in costs)] for name in peer]
-    rows.append(["**Geometric mean**", *(f"**{statistics.geometric_mean(cost.values()):.2f}**" for cost in costs)])
-    table("The simulator's time over Intel's", ["", *(f"`--check {c}`" for c in checks)], rows)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="the build folder")
     parser.add_argument("dpcpp", type=Path, help="the folder of DPC++ and Intel's CPU runtime")
     parser.add_argument("--chart", type=Path, help="write the SVG chart here")
+    parser.add_argument("--rounds", type=int, default=9, help="at most this many rounds of each suite")
     args = parser.parse_args()
     os.environ["LD_LIBRARY_PATH"] = str(args.dpcpp / "lib")
     os.environ["OCL_ICD_VENDORS"] = str(args.dpcpp / "etc/OpenCL/vendors")
@@ -147,7 +139,7 @@ def main() -> None:
         os.environ["UNDERSTUDY_CACHE_DIR"] = cache
         results = {}
         for suite, rounds in SUITES.items():
-            results[suite] = best_of(rounds, commands.peer(suite), commands.ours(suite))
+            results[suite] = best_of(min(rounds, args.rounds), commands.peer(suite), commands.ours(suite))
             side_by_side(suite, *results[suite])
         if args.chart:
             charted = ("kernels", "more_kernels", "overheads")
@@ -155,7 +147,6 @@ def main() -> None:
         cold_start(commands, results["overheads"][0])
         bandwidth_shares(commands, results["kernels"][1])
         crowding(commands)
-        simulator(commands, results["kernels"][0])
 
 
 if __name__ == "__main__":

@@ -126,3 +126,17 @@ void us_debugger_remove(us_debug_entry *entry)
     pthread_mutex_unlock(&lock);
     free(entry);
 }
+
+bool us_debugger_is_attached(void)
+{
+    static const char field[] = "TracerPid:\t";
+    FILE *status = fopen("/proc/self/status", "re");
+    if (!status)
+        return false;
+    char line[128];
+    bool found = false;
+    while (!found && fgets(line, sizeof line, status))
+        found = strncmp(line, field, sizeof field - 1) == 0;
+    fclose(status);
+    return found && line[sizeof field - 1] != '0';
+}

@@ -10,3 +10,5 @@ typedef struct us_debug_entry us_debug_entry;
  * as `label`. Returns NULL without memory, which only leaves the code nameless. */
 us_debug_entry *us_debugger_add(const us_elf *elf, const char *label);
 void us_debugger_remove(us_debug_entry *entry); /* NULL is allowed */
+
+bool us_debugger_is_attached(void);

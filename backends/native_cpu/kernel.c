@@ -1,5 +1,6 @@
 #include "backends/native_cpu/kernel.h"
 
+#include "backends/native_cpu/debugger.h"
 #include "backends/native_cpu/machine.h"
 #include "backends/native_cpu/pool.h"
 #include "backends/native_cpu/switches.h"
@@ -72,6 +73,7 @@ static ur_result_t build_code(void *context, const us_build_order *order, us_log
         .tier = order->tier,
         .sub_group_size = required ? required : kernel->settings.sub_group_size,
         .checks = kernel->settings.checks,
+        .lines = us_debugger_is_attached(),
         .width = switches->width,
         .jam = {switches->jam[0], switches->jam[1]},
     };

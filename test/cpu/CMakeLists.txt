@@ -13,3 +13,19 @@ foreach(subject backend process)
   us_add_unit_test(cpu_${subject} ${subject}_test.c device.c LIBRARIES us_module KERNELS kernels.cl)
   add_dependencies(cpu_${subject} backend_cpu)
 endforeach()
+
+us_add_unit_test(cpu_engine engine_test.c LIBRARIES us_cpu_engine KERNELS kernels.cl)
+add_dependencies(cpu_engine compiler)
+
+us_add_test(cpu_backend.oracle
+  COMMAND env UNDERSTUDY_CPU_WIDTH=1 UNDERSTUDY_CPU_THREADS=1 $<TARGET_FILE:cpu_backend>)
+us_add_test(cpu_backend.forced COMMAND env UNDERSTUDY_CPU_TIER=optimized UNDERSTUDY_CPU_WIDTH=8
+  UNDERSTUDY_CPU_JAM=2x2 UNDERSTUDY_CPU_THREADS=5 $<TARGET_FILE:cpu_backend>)
+us_add_test(cpu_switches
+  COMMAND env UNDERSTUDY_CPU_JAM=2x $<TARGET_FILE:understudy> devices --backend cpu)
+set_tests_properties(cpu_switches PROPERTIES
+  PASS_REGULAR_EXPRESSION "UNDERSTUDY_CPU_JAM is '2x', but must be X or XxY")
+
+us_add_test(cpu_debugging SYCL COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/debugging
+  $<TARGET_FILE:understudy> ${PROJECT_BINARY_DIR}/test/sycl/features_O2
+  ${PROJECT_SOURCE_DIR}/test/sycl/features.cpp)
