@@ -90,7 +90,10 @@ typedef struct {
 /* A vector access whose lowest address is in [begin, begin + room) has nothing to tell. */
 typedef struct {
     uint64_t begin, room;
-    struct us_trace *trace; /* the run-time's */
+    /* The rest is the run-time's; see access.c. */
+    struct us_trace *trace;
+    uint64_t next, step, lanes;
+    uint32_t steps_left, steps_allowed;
 } us_window;
 
 typedef struct {

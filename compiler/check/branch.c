@@ -30,3 +30,8 @@ void us_build_after(us_ir *ir, LLVMValueRef in)
     while (us_opcode(in) == LLVMPHI);
     us_build_before(ir, in);
 }
+
+void us_build_at_end(us_ir *ir, LLVMBasicBlockRef block)
+{
+    LLVMPositionBuilderBefore(ir->builder, LLVMGetBasicBlockTerminator(block));
+}

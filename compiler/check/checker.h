@@ -1,6 +1,7 @@
 /* checker.h: the state and the steps of one kernel's instrumentation. All lives in the arena. */
 #pragma once
 #include "compiler/check/abi.h"
+#include "compiler/cpu/check_hooks.h"
 #include "compiler/ir/build.h"
 #include "compiler/ir/builtins.h"
 #include "compiler/ir/map.h"
@@ -9,7 +10,10 @@
 /* The calls that instrumentation leaves for us_check_widen. Each takes the context first. */
 #define US_CALL_VIEW "us.check.pure.view" /* (pointer): its us_view */
 /* (pointer, base, room, proof): pointer - base < room; see refine.c for the proof */
-#define US_CALL_INSIDE "us.check.pure.inside"
+#define US_CALL_INSIDE US_CHECK_ALL
+#define US_CALL_EACH "us.check.pure.each" /* (pointer, base, room): the same for one item */
+#define US_CALL_LOAD \
+    "us.check.load" /* (pointer, condition): the value, or 0. The name ends in a type. */
 #define US_CALL_FIRST "us.check.first." /* + NAME: calls NAME for the first active lane */
 #define US_CALL_ORDER "us.check.order"  /* (SITE, pointer, item) */
 /* (SITE, pointer, item, WINDOW, shadow [, value]): a read's shadow. The name ends in a type. */
@@ -124,6 +128,11 @@ LLVMValueRef us_access_private_shadow(us_checker *checker, LLVMValueRef access,
                                       LLVMValueRef stored);
 void us_start_private_shadows(us_checker *checker);
 
+/* guard.c */
+/* Rewrites the accesses, and the strings that printf is given. */
+void us_check_guard_accesses(us_checker *checker);
+void us_check_call_order(us_checker *checker, uint32_t site, LLVMValueRef pointer);
+
 /* branch.c */
 typedef struct {
     LLVMBasicBlockRef usual, rare, join;
@@ -133,5 +142,6 @@ typedef struct {
 us_fork us_fork_before(us_ir *ir, LLVMValueRef in, LLVMValueRef usual_condition);
 LLVMValueRef us_phi_of_two(us_ir *ir, LLVMValueRef a, LLVMBasicBlockRef from_a, LLVMValueRef b,
                            LLVMBasicBlockRef from_b);
+void us_build_at_end(us_ir *ir, LLVMBasicBlockRef block); /* before its terminator */
 /* Before the first instruction that follows `in` and is not a phi. */
 void us_build_after(us_ir *ir, LLVMValueRef in);

@@ -3,7 +3,6 @@
  * A test of local memory carries the same question in plain arithmetic. Where the sizes of the
  * array and the group are known, LLVM can often answer that, and the test goes. */
 #include "compiler/check/checker.h"
-#include "compiler/cpu/check_hooks.h"
 #include "compiler/specialization.h"
 
 enum { PLAIN_TEST = 4 };

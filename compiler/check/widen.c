@@ -3,9 +3,9 @@
  * Each has a short test for the common case, scalar where the addresses are affine, and behind it
  * at most one call for all lanes. Lanes travel in the context, which keeps the call small. */
 #include "compiler/check/checker.h"
-#include "compiler/cpu/check_hooks.h"
 #include "support/numbers.h"
 
+#include <llvm/Config/llvm-config.h>
 #include <stddef.h>
 #include <string.h>
 
@@ -143,18 +143,66 @@ static uint32_t new_window(us_ir *ir)
     return count;
 }
 
+/* Affine lanes are made anew from their base, so that the usual way needs no vector of them. */
+static LLVMValueRef addresses_of(const widening *w, const us_lanes *pointers)
+{
+    if (!is_affine(w, pointers))
+        return vector_of(w, pointers);
+    LLVMValueRef steps[US_CHECK_LANES];
+    for (unsigned lane = 0; lane < w->width; lane++)
+        steps[lane] = us_i64(w->ir, lane * stride_of(w, pointers));
+    return LLVMBuildAdd(w->ir->builder, us_splat(w->ir, base_of(w, pointers), w->width),
+                        LLVMConstVector(steps, w->width), "");
+}
+
+static LLVMValueRef widen_each(const widening *w)
+{
+    LLVMBuilderRef b = w->ir->builder;
+    LLVMValueRef offsets =
+        LLVMBuildSub(b, addresses_of(w, &w->arguments[1]), vector_of(w, &w->arguments[2]), "");
+    return LLVMBuildICmp(b, LLVMIntULT, offsets, vector_of(w, &w->arguments[3]), "");
+}
+
+/* Returns one answer for all lanes. */
 static LLVMValueRef widen_inside(const widening *w)
 {
     LLVMBuilderRef b = w->ir->builder;
     const us_lanes *pointers = &w->arguments[1], *base = &w->arguments[2], *room = &w->arguments[3];
-    bool scalar_test =
-        w->width > 1 && is_affine(w, pointers) && is_uniform(w, base) && is_uniform(w, room);
     us_fork fork = {0};
-    if (scalar_test)
-        fork = begin_rare(w, all_inside(w, pointers, base_of(w, base), base_of(w, room), false));
-    LLVMValueRef offsets = LLVMBuildSub(b, vector_of(w, pointers), base->vector, "");
-    LLVMValueRef inside = LLVMBuildICmp(b, LLVMIntULT, offsets, room->vector, "");
-    return scalar_test ? end_rare(w, &fork, LLVMConstAllOnes(LLVMTypeOf(inside)), inside) : inside;
+    if (is_affine(w, pointers) && is_uniform(w, base) && is_uniform(w, room)) {
+        LLVMValueRef whole = all_inside(w, pointers, base_of(w, base), base_of(w, room), false);
+        if (!stride_of(w, pointers) || LLVMIsConstant(w->mask))
+            return whole;
+        fork = begin_rare(w, whole);
+    }
+    LLVMValueRef active = none_active(w, LLVMBuildNot(b, widen_each(w), ""));
+    return fork.join ? end_rare(w, &fork, us_const_int(w->ir->i1, 1), active) : active;
+}
+
+static LLVMValueRef widen_load(const widening *w)
+{
+    us_ir *ir = w->ir;
+    const us_lanes *pointers = &w->arguments[1];
+    LLVMTypeRef type = LLVMVectorType(LLVMTypeOf(w->call), w->width);
+    LLVMValueRef mask = LLVMBuildAnd(ir->builder, w->mask, vector_of(w, &w->arguments[2]), "");
+    bool contiguous =
+        w->width == 1 || stride_of(w, pointers) == (int64_t)us_size_of(ir, LLVMTypeOf(w->call));
+    LLVMValueRef address = contiguous ? pointers->base
+                                      : LLVMBuildIntToPtr(ir->builder, addresses_of(w, pointers),
+                                                          LLVMTypeOf(pointers->vector), "");
+    LLVMValueRef arguments[] = {
+        address,
+#if LLVM_VERSION_MAJOR < 22
+        us_i32(ir, 1), /* the alignment */
+#endif
+        mask,
+        LLVMConstNull(type),
+    };
+    LLVMValueRef load = us_intrinsic_of(ir, contiguous ? "llvm.masked.load" : "llvm.masked.gather",
+                                        (LLVMTypeRef[]){type, LLVMTypeOf(address)}, 2, arguments,
+                                        US_COUNT(arguments));
+    /* LLVM 22 may otherwise move the load down to a select, past stores. */
+    return LLVMBuildFreeze(ir->builder, load, "");
 }
 
 static LLVMValueRef widen_view(const widening *w)
@@ -278,7 +326,11 @@ LLVMValueRef us_check_widen(us_ir *ir, LLVMValueRef call, const us_lanes *argume
         w.context = LLVMBuildExtractElement(ir->builder, arguments[0].vector, us_i32(ir, 0), "");
     const char *name = us_callee_name(call);
     if (starts_with(name, US_CALL_INSIDE))
-        return widen_inside(&w);
+        return us_splat(ir, widen_inside(&w), width);
+    if (starts_with(name, US_CALL_EACH))
+        return widen_each(&w);
+    if (starts_with(name, US_CALL_LOAD))
+        return widen_load(&w);
     if (starts_with(name, US_CALL_VIEW))
         return widen_view(&w);
     if (starts_with(name, US_CALL_ACCESS))
@@ -305,5 +357,7 @@ double us_check_cycles(LLVMValueRef call, unsigned width, int64_t stride, bool a
 
 LLVMValueRef us_check_pointer(LLVMValueRef call)
 {
-    return LLVMGetOperand(call, us_is_intrinsic(call, "us.check.pure") ? 1 : 2);
+    return LLVMGetOperand(
+        call,
+        us_is_intrinsic(call, "us.check.pure") || us_is_intrinsic(call, US_CALL_LOAD) ? 1 : 2);
 }

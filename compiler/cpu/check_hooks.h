@@ -21,6 +21,10 @@ bool us_check_refine(us_ir *ir);
 LLVMValueRef us_check_pointer(LLVMValueRef call);
 double us_check_cycles(LLVMValueRef call, unsigned width, int64_t stride, bool affine);
 
+/* A test that is true only if it holds for all active items of the unit, so that its branch is
+ * never divergent. Each vector's answer is the same in all its lanes. The false way is rare. */
+#define US_CHECK_ALL "us.check.pure.all"
+
 typedef struct {
     LLVMValueRef vector; /* each lane's value */
     /* If not NULL, each active lane i holds base + i * stride. For a pointer the stride is in
@@ -32,6 +36,7 @@ typedef struct {
 /* Builds `call` for one vector of `width` work-items (1 included, still as vector types), and may
  * add blocks. `mask` is <width x i1>: a constant if all are active, and possibly empty if not.
  * Returns a vector, or NULL for void. A call named "us.check.pure.*" is taken for a function of its
- * arguments: it is built at width 1 if they are uniform, and once for copies that share them. */
+ * arguments: it is built at width 1 if they are uniform, and once for copies that share them. So is
+ * "us.check.load.*", which also reads memory. */
 LLVMValueRef us_check_widen(us_ir *ir, LLVMValueRef call, const us_lanes *arguments,
                             LLVMValueRef mask, unsigned width);

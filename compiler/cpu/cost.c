@@ -233,8 +233,21 @@ static double recurrence_cycles(const model *m, const us_loop *loop, totals *own
     return longest;
 }
 
+static bool follows_failed_check(const us_block *block)
+{
+    for (unsigned depth = 0; depth < 2 && block->dominator; depth++, block = block->dominator) {
+        LLVMValueRef test = us_block_condition(block->dominator);
+        if (test && us_is_intrinsic(test, US_CHECK_ALL) &&
+            block->dominator->successors.at[1] == block && block->predecessors.count == 1)
+            return true;
+    }
+    return false;
+}
+
 static void add_block(const model *m, const us_block *block, totals *own)
 {
+    if (follows_failed_check(block))
+        return;
     const us_step *step = us_step_of(m->s, block);
     double all = copies_of(m, US_ALL_IDS);
     US_EACH_IN_BLOCK (block->llvm, in) {
@@ -242,7 +255,9 @@ static void add_block(const model *m, const us_block *block, totals *own)
             return;
     }
     US_EACH_IN_BLOCK (block->llvm, in) {
-        double copies = copies_of(m, us_shape_of(m->s, in).ids);
+        us_shape shape =
+            us_is_intrinsic(in, US_CHECK_ALL) ? us_derive_shape(m->s, in) : us_shape_of(m->s, in);
+        double copies = copies_of(m, shape.ids);
         if (LLVMIsATerminatorInst(in))
             break;
         own->issue += copies * issue_cycles(m, in);

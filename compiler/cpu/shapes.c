@@ -1,6 +1,7 @@
 /* shapes.c: iterates from "all is uniform" until shapes and divergence no longer change. */
 #include "compiler/cpu/shapes.h"
 
+#include "compiler/cpu/check_hooks.h"
 #include "compiler/ir/build.h"
 #include "compiler/ir/pointers.h"
 #include "support/numbers.h"
@@ -88,7 +89,11 @@ static us_shape instruction_shape(const us_shapes *s, const us_block *block, LLV
     }
     if (op == LLVMFence)
         return us_shape_of(s, LLVMConstNull(s->kernel->ir->i1));
-    if (us_is_pure(in) && !us_is_intrinsic(in, US_SHAPED))
+    if (us_is_intrinsic(in, US_CHECK_ALL)) /* another unit may get another answer */
+        return (us_shape){.kind = US_SHAPE_EXACT,
+                          .ids = us_derive_shape(s, in).ids ? US_OUTER : 0,
+                          .no_wrap = true};
+    if ((us_is_pure(in) && !us_is_intrinsic(in, US_SHAPED)) || us_is_intrinsic(in, "us.check.load"))
         return us_derive_shape(s, in);
     return op == LLVMCall ? call_shape(s, in) : varying;
 }

@@ -88,7 +88,7 @@ static bool is_first_alone(const us_shapes *s)
 
 static unsigned size_of(const us_shapes *s, LLVMValueRef in)
 {
-    enum { LANE_LOOP_SIZE = 12, CHECK_SIZE = 40 };
+    enum { LANE_LOOP_SIZE = 12, CHECK_SIZE = 20 };
     if (us_is_intrinsic(in, "us.check"))
         return CHECK_SIZE;
     if (!us_access_pointer(in))

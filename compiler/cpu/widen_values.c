@@ -388,6 +388,23 @@ static us_site site_of(const us_widener *w, LLVMValueRef in, unsigned ids, unsig
     return site;
 }
 
+static LLVMValueRef holds_for_unit(const us_widener *w, LLVMValueRef test)
+{
+    us_ir *ir = w->ir;
+    us_shape shape = us_derive_shape(w->shapes, test);
+    LLVMValueRef all = LLVMConstAllOnes(ir->i1);
+    for (unsigned copy = 0; copy < w->copy_count; copy++) {
+        if (us_first_sharing(w, shape.ids, copy) != copy)
+            continue;
+        us_site site = site_of(w, test, shape.ids, copy);
+        LLVMValueRef answer = widen_check(w, &site, us_is_uniform(shape));
+        if (!us_is_uniform(shape))
+            answer = LLVMBuildExtractElement(ir->builder, answer, us_i32(ir, 0), "");
+        all = LLVMBuildAnd(ir->builder, all, answer, "");
+    }
+    return all;
+}
+
 void us_widen_instruction(us_widener *w, LLVMValueRef in)
 {
     us_shape shape = us_shape_of(w->shapes, in);
@@ -397,7 +414,8 @@ void us_widen_instruction(us_widener *w, LLVMValueRef in)
         unsigned first = us_first_sharing(w, shape.ids, copy);
         if (first == copy) {
             us_site site = site_of(w, in, shape.ids, copy);
-            copies->of[copy] = build_copy(w, &site, shape);
+            copies->of[copy] = us_is_intrinsic(in, US_CHECK_ALL) ? holds_for_unit(w, in)
+                                                                 : build_copy(w, &site, shape);
         }
         copies->of[copy] = copies->of[first];
     }

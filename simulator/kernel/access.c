@@ -1,10 +1,15 @@
 /* access.c: takes the vector accesses that no window has let through, cuts them into runs of
- * consecutive elements, and hands those to the footprint, definedness and race checks. */
+ * consecutive elements, and hands those to the footprint, definedness and race checks.
+ *
+ * An instruction that goes through defined memory in equal steps is a stream. Its steps are only
+ * counted, and enter the footprint together when it ends. */
 #include "simulator/kernel/launch.h"
 
 #include <string.h>
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+enum { MAX_STREAM_STEPS = 256, MAX_STREAM_STEP = 1 << 24 };
 
 /* What has come of a run. */
 enum {
@@ -77,6 +82,13 @@ static void write_undefined(us_seat *seat, const us_trace *trace, run lanes)
                                shadows[i]);
 }
 
+ALWAYS_INLINE void check_races(us_seat *seat, const us_trace *trace, run lanes)
+{
+    if (!seat->order.unknown)
+        us_check_races(seat, trace, lanes.offset, lanes.count, lanes.item,
+                       us_context_of(seat)->values + (size_t)lanes.first * trace->value_pitch);
+}
+
 /* Adds to `news`, which is that of the vector's earlier runs. */
 ALWAYS_INLINE unsigned visit(us_seat *seat, us_trace *trace, run lanes, bool stores_undefined,
                              unsigned news)
@@ -90,10 +102,24 @@ ALWAYS_INLINE unsigned visit(us_seat *seat, us_trace *trace, run lanes, bool sto
         write_undefined(seat, trace, lanes);
         own |= UNDEFINED;
     }
-    if (trace->may_race && !seat->order.unknown)
-        us_check_races(seat, trace, lanes.offset, lanes.count, lanes.item,
-                       us_context_of(seat)->values + (size_t)lanes.first * trace->value_pitch);
+    if (trace->may_race)
+        check_races(seat, trace, lanes);
     return news | own;
+}
+
+/* The lanes that would change something, of an access that cannot race. */
+static uint64_t eventful_lanes(const us_check_context *context, const us_check_call *call,
+                               const us_trace *trace, uint64_t address, uint64_t lanes)
+{
+    uint64_t element = us_bit_run(0, trace->element), last_start = US_LINE - trace->element;
+    for (uint64_t rest = lanes; rest; rest &= rest - 1) {
+        uint64_t offset = us_lane_address(context, call, address, us_first_bit(rest)) - trace->base;
+        if (offset < trace->size && offset % US_LINE <= last_start &&
+            !(~us_quiet_in(&trace->touched, trace->defined, offset / US_LINE) >> offset % US_LINE &
+              element))
+            lanes ^= rest & -rest;
+    }
+    return lanes;
 }
 
 /* Addresses that the compiler could not prove consecutive often are. */
@@ -110,10 +136,8 @@ static unsigned consecutive_lanes(const us_check_context *context, const us_chec
     return count;
 }
 
-static __attribute__((noinline)) uint32_t visit_any(us_check_context *context,
-                                                    const us_check_call *call, uint64_t address,
-                                                    uint64_t item, uint64_t lanes,
-                                                    bool stores_undefined)
+static uint32_t visit_any(us_check_context *context, const us_check_call *call, uint64_t address,
+                          uint64_t item, uint64_t lanes, bool stores_undefined)
 {
     us_seat *seat = us_seat_of(context);
     const us_check_site *site = &seat->sites[call->site];
@@ -126,7 +150,12 @@ static __attribute__((noinline)) uint32_t visit_any(us_check_context *context,
     us_trace *trace = window->trace;
     unsigned news = 0;
     run next = {0};
-    for (uint64_t rest = shared ? us_end_bits(lanes) : lanes; rest;) {
+    uint64_t rest = shared ? us_end_bits(lanes) : lanes;
+    if (trace && !trace->may_race && !stores_undefined && lanes) {
+        rest = eventful_lanes(context, call, trace, address, rest);
+        next.offset = us_lane_address(context, call, address, us_first_bit(lanes)) - trace->base;
+    }
+    while (rest) {
         next.first = us_first_bit(rest);
         next.count = may_join ? us_low_ones(rest >> next.first) : 1;
         if (!affine && next.count > 1)
@@ -142,40 +171,118 @@ static __attribute__((noinline)) uint32_t visit_any(us_check_context *context,
         /* An index that wraps between lanes makes an affine address wrong. */
         if ((uint64_t)next.count * site->size <= trace->size - next.offset)
             news = visit(seat, trace, next, stores_undefined, news);
-        if (shared && !trace->may_race && !(news & SHADOWED))
-            break;
     }
 
     if (shared && news & SHADOWED)
         for (unsigned lane = 0; lane < call->width; lane++)
             context->shadows[lane] = context->shadows[us_last_bit(lanes)];
-    if (!news && trace && !trace->may_race)
+    if (!news && trace && !trace->may_race && next.offset < trace->size)
         us_offer_window(seat, call, trace, next.offset);
     if (site->kind == US_SITE_ATOMIC_WRITE && lanes && seat->launch->releases)
         us_order_publish(seat, call, address, item, lanes);
     return news & SHADOWED;
 }
 
-uint32_t us_host_check_access(us_check_context *context, const us_check_call *call,
-                              uint64_t address, uint64_t item, uint64_t lanes,
-                              uint32_t stores_undefined)
+ALWAYS_INLINE run run_of(const us_seat *seat, const us_trace *trace, uint64_t address,
+                         uint64_t item, uint64_t lanes)
 {
-    /* The usual case: one run, in the memory that this instruction touched last. */
-    us_trace *trace = context->windows[call->window].trace;
-    if (!trace || call->flags & (US_CALL_ADDRESSES | US_CALL_ITEMS) || stores_undefined || !lanes ||
+    unsigned first = us_first_bit(lanes);
+    return (run){
+        .offset = address + (uint64_t)first * trace->element - trace->base,
+        .item = seat->order.first_item + item + first,
+        .first = first,
+        .count = us_last_bit(lanes) + 1 - first,
+    };
+}
+
+static void end_stream(us_seat *seat, us_window *window)
+{
+    uint64_t steps = window->steps_allowed - window->steps_left;
+    window->steps_allowed = window->steps_left = 0;
+    if (!steps)
+        return;
+    us_trace *trace = window->trace;
+    run lanes = run_of(seat, trace, window->next - steps * window->step, 0, window->lanes);
+    if (window->step == (uint64_t)lanes.count * trace->element) {
+        lanes.count *= steps;
+        steps = 1;
+    }
+    for (; steps--; lanes.offset += window->step)
+        touch(seat, trace, lanes.offset, lanes.count);
+}
+
+void us_end_streams(us_seat *seat)
+{
+    for (uint32_t i = 0; i < seat->launch->window_count; i++)
+        end_stream(seat, &us_context_of(seat)->windows[i]);
+}
+
+/* Guesses that the instruction goes on as from its last access to this one. */
+static void start_stream(us_window *window, uint64_t address, uint64_t lanes, run last)
+{
+    const us_trace *trace = window->trace;
+    uint64_t step = address - (window->next - window->step);
+    bool steady = step == window->step && lanes == window->lanes;
+    window->step = step;
+    window->next = address + step;
+    window->lanes = lanes;
+    if (!steady || step - 1 >= MAX_STREAM_STEP)
+        return;
+    uint64_t end = last.offset + (uint64_t)last.count * trace->element;
+    uint64_t limit = us_defined_end(trace->reach, last.offset);
+    if (limit > end)
+        window->steps_allowed = window->steps_left =
+            us_min((limit - end) / window->step, MAX_STREAM_STEPS);
+}
+
+static __attribute__((noinline)) uint32_t visit_vector(us_check_context *context,
+                                                       const us_check_call *call, uint64_t address,
+                                                       uint64_t item, uint64_t lanes,
+                                                       uint32_t stores_undefined)
+{
+    if (!lanes)
+        return false;
+    us_seat *seat = us_seat_of(context);
+    us_window *window = &context->windows[call->window];
+    us_trace *trace = window->trace;
+    if (window->steps_allowed)
+        end_stream(seat, window);
+    /* The usual case is one run, in the memory that this instruction touched last. */
+    if (!trace || call->flags & (US_CALL_ADDRESSES | US_CALL_ITEMS) || stores_undefined ||
         (call->stride != trace->run_stride && call->width > 1) || !trace->run_stride ||
         (lanes + (lanes & -lanes)) & lanes)
         return visit_any(context, call, address, item, lanes, stores_undefined);
-    us_seat *seat = us_seat_of(context);
-    run all = {.first = us_first_bit(lanes)};
-    all.count = us_last_bit(lanes) + 1 - all.first;
-    all.offset = address + (uint64_t)all.first * trace->element - trace->base;
-    all.item = seat->order.first_item + item + all.first;
+    run all = run_of(seat, trace, address, item, lanes);
     if (all.offset >= trace->size ||
         (uint64_t)all.count * trace->element > trace->size - all.offset)
         return visit_any(context, call, address, item, lanes, false);
     unsigned news = visit(seat, trace, all, false, 0);
+    if (!(news & UNDEFINED) && trace->touched.chunks)
+        start_stream(window, address, lanes, all);
     if (!news && !trace->may_race)
         us_offer_window(seat, call, trace, all.offset);
     return news & SHADOWED;
+}
+
+static __attribute__((noinline)) uint32_t check_step(us_seat *seat, const us_trace *trace,
+                                                     uint64_t address, uint64_t item,
+                                                     uint64_t lanes)
+{
+    check_races(seat, trace, run_of(seat, trace, address, item, lanes));
+    return false;
+}
+
+uint32_t us_host_check_access(us_check_context *context, const us_check_call *call,
+                              uint64_t address, uint64_t item, uint64_t lanes,
+                              uint32_t stores_undefined)
+{
+    us_window *window = &context->windows[call->window];
+    if (!window->steps_left || address != window->next || lanes != window->lanes ||
+        stores_undefined)
+        return visit_vector(context, call, address, item, lanes, stores_undefined);
+    window->steps_left--;
+    window->next += window->step;
+    if (!window->trace->may_race)
+        return false;
+    return check_step(us_seat_of(context), window->trace, address, item, lanes);
 }

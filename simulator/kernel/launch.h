@@ -32,7 +32,8 @@ typedef struct us_reach {
     us_access_mode mode;
     us_page_table touched; /* of us_touched_page; no chunks if no footprint is kept */
     uint64_t first_page, last_page;
-    us_extent quiet; /* bytes that are known to be both touched and defined */
+    us_extent quiet;   /* bytes that are known to be both touched and defined */
+    us_extent defined; /* and to be defined */
     struct us_trace *traces;
     struct us_reach *next;
 } us_reach;
@@ -192,7 +193,23 @@ void us_start_or_end_page(us_seat *seat, us_reach *reach, us_line_part part);
 void us_trace_find_stride(us_trace *trace, uint64_t offset, unsigned count);
 bool us_collect_footprint(us_checked_launch *launch, us_footprint *footprint);
 
+/* access.c */
+void us_end_streams(us_seat *seat);
+
+/* The bytes of the line that an access which cannot race may touch unnoticed. */
+static inline uint64_t us_quiet_in(const us_page_table *touched, const us_shadows *defined,
+                                   uint64_t line)
+{
+    uint64_t bytes = defined ? us_defined_in(defined, line) : US_WHOLE_LINE;
+    if (!touched->chunks)
+        return bytes;
+    const us_touched_page *page = us_page_table_get(touched, line / US_PAGE_LINES);
+    return page ? bytes & page->lines[line % US_PAGE_LINES] : 0;
+}
+
 /* windows.c */
+/* Up to where the bytes from `offset` are defined, as far as a short look can tell. */
+uint64_t us_defined_end(us_reach *reach, uint64_t offset);
 /* The call has touched nothing new at `offset`: lets it skip the bytes around that are alike. */
 void us_offer_window(us_seat *seat, const us_check_call *call, us_trace *trace, uint64_t offset);
 void us_close_local_windows(us_seat *seat);

@@ -206,6 +206,8 @@ ur_result_t us_checks_run(const us_cpu_launch *cpu, uint32_t checks, const us_ac
         launch.exhausted = true;
     else
         result = us_cpu_run(cpu, &hooks, log);
+    for (unsigned i = 0; i < seat_count && seats[i]; i++)
+        us_end_streams(seats[i]);
     if (checks & US_CHECKS_FOOTPRINT && !us_collect_footprint(&launch, footprint))
         launch.exhausted = true;
     if (launch.exhausted && result == UR_RESULT_SUCCESS) {

@@ -8,14 +8,29 @@
 /* Each call earns some lines of scanning, so that scans cost a bounded share of the time. */
 enum { CREDIT_PER_CALL = 2, MAX_CREDIT = 1 << 12, COST_OF_FAILURE = 64 };
 
+enum { LOOK_AHEAD = 16 << 10 };
+
+uint64_t us_defined_end(us_reach *reach, uint64_t offset)
+{
+    const us_region *region = reach->region;
+    us_extent *known = &reach->defined;
+    if (!region->defined)
+        return region->size;
+    if (offset < known->begin || offset > known->end)
+        *known = (us_extent){offset, offset};
+    for (uint64_t limit = us_min(offset + LOOK_AHEAD, region->size); known->end < limit;) {
+        unsigned first = known->end % US_LINE;
+        unsigned count = us_low_ones(us_defined_in(region->defined, known->end / US_LINE) >> first);
+        known->end += count;
+        if (first + count < US_LINE)
+            break;
+    }
+    return known->end;
+}
+
 static uint64_t quiet_in(const us_reach *reach, uint64_t line)
 {
-    const us_shadows *defined = reach->region->defined;
-    uint64_t bytes = defined ? us_defined_in(defined, line) : US_WHOLE_LINE;
-    if (!reach->touched.chunks)
-        return bytes;
-    const us_touched_page *page = us_page_table_get(&reach->touched, line / US_PAGE_LINES);
-    return page ? bytes & page->lines[line % US_PAGE_LINES] : 0;
+    return us_quiet_in(&reach->touched, reach->region->defined, line);
 }
 
 static uint64_t quiet_end(const us_reach *reach, uint64_t at, uint64_t *cost)
