@@ -16,3 +16,22 @@ add_dependencies(differential_test random_source compiler)
 target_include_directories(differential_test PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 set_source_files_properties(reference.c PROPERTIES COMPILE_OPTIONS "-w;-O0;-fno-strict-aliasing;-ffp-contract=off")
 us_add_test(differential_test COMMAND differential_test)
+
+us_add_test_program(patterns_test patterns_test.c LIBRARIES test_fixture)
+us_add_kernels(patterns_test patterns.cl)
+
+# Launches in tests are small, and would get only the quick tier unless told otherwise.
+set(chosen UNDERSTUDY_CPU_TIER=optimized)
+set(jammed ${chosen} UNDERSTUDY_CPU_WIDTH=16 UNDERSTUDY_CPU_JAM=2x2)
+set(avx2 ${chosen} UNDERSTUDY_CPU_TARGET=x86-64-v3)
+set(plans chosen jammed)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  list(APPEND plans avx2)
+endif()
+set(sycl ${CMAKE_CURRENT_BINARY_DIR}/../sycl)
+foreach(plan ${plans})
+  us_add_backend_tests(vectorizer.patterns_${plan} BACKENDS cpu
+    COMMAND env ${${plan}} $<TARGET_FILE:patterns_test>)
+  us_add_backend_tests(vectorizer.features_${plan} SYCL BACKENDS cpu
+    COMMAND env ${${plan}} ${CMAKE_CURRENT_SOURCE_DIR}/../sycl/each_case ${sycl}/features_O2)
+endforeach()
