@@ -272,8 +272,8 @@ static ur_result_t prepare(const us_launch *launch, us_cuda_launch *out)
     }
     out->grid.size = e->info.args_size;
     out->grid.shared_bytes = launch->dynamic_local_bytes;
-    out->cooperative = launch->cooperative ? &e->info : NULL;
-    out->brief = e->straight && !launch->cooperative && us_range_items(range) <= BRIEF_ITEMS;
+    out->layout = &e->info;
+    out->brief = e->straight && us_range_items(range) <= BRIEF_ITEMS;
     return us_cuda_find_entry(launch->instance, e->number, NULL, e->info.name, &out->grid);
 }
 

@@ -66,6 +66,8 @@ void us_cuda_unload(us_instance *instance)
         for (uint32_t i = 0; i < instance->entry_count; i++)
             if (instance->entries[i].module)
                 us_cuda.cuModuleUnload(instance->entries[i].module);
+        if (instance->last_cooperative)
+            us_cuda.cuEventDestroy(instance->last_cooperative);
         if (instance->module && !instance->borrows_module)
             us_cuda.cuModuleUnload(instance->module);
     }

@@ -47,6 +47,7 @@ struct us_instance {
     CUmodule module;        /* of the whole program */
     us_cuda_entry *entries; /* numbered by the kind; loaded when first launched */
     uint32_t entry_count;
+    CUevent last_cooperative; /* the end of its last cooperative launch, if any */
 };
 
 ur_result_t us_cuda_build_spirv(us_unit *unit, const us_build *build, us_log *log, us_code **out);

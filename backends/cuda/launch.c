@@ -13,8 +13,10 @@ static const uint32_t most_blocks[3] = {INT32_MAX, UINT16_MAX, UINT16_MAX};
 ur_result_t us_cuda_prepare_launch(const us_launch *launch, us_cuda_launch *out)
 {
     out->first_block_at = 0;
-    out->cooperative = NULL;
+    out->layout = NULL;
+    out->cooperative = launch->cooperative ? launch->instance : NULL;
     US_CUDA_TRY(launch->function->code->kind->prepare(launch, out));
+    out->brief &= !launch->cooperative;
     for (int d = 0; d < 3; d++) {
         out->grid.grid[d] = us_min(out->blocks[d], most_blocks[d]);
         if (out->grid.grid[d] == out->blocks[d])
@@ -30,21 +32,32 @@ ur_result_t us_cuda_prepare_launch(const us_launch *launch, us_cuda_launch *out)
     return UR_RESULT_SUCCESS;
 }
 
-/* This call alone takes no buffer, but a pointer to each parameter. */
+/* A program's kernels share the counter of their barrier across groups, so they take turns. */
+static ur_result_t take_turn(us_cuda_sink *sink, const us_cuda_launch *launch, void **pointers)
+{
+    CUevent *last = &launch->cooperative->last_cooperative;
+    US_CUDA_TRY(*last ? US_CUDA(cuStreamWaitEvent, sink->stream, *last, 0)
+                      : US_CUDA(cuEventCreate, last, CU_EVENT_DISABLE_TIMING));
+    const uint32_t *g = launch->grid.grid, *b = launch->grid.block;
+    US_CUDA_TRY(US_CUDA(cuLaunchCooperativeKernel, launch->grid.function, g[0], g[1], g[2], b[0],
+                        b[1], b[2], launch->grid.shared_bytes, sink->stream, pointers));
+    return US_CUDA(cuEventRecord, *last, sink->stream);
+}
+
+/* The driver's call takes no buffer, but a pointer to each parameter. */
 static ur_result_t put_cooperative(us_cuda_sink *sink, us_cuda_launch *launch)
 {
-    const us_kernel_info *info = launch->cooperative;
     if (sink->graph)
         return UR_RESULT_ERROR_UNSUPPORTED_FEATURE;
-    void **pointers = (void **)calloc(info->param_count + 1, sizeof(void *));
+    uint32_t count = launch->layout ? launch->layout->param_count : 1;
+    void **pointers = (void **)calloc(count + 1, sizeof(void *));
     if (!pointers)
         return us_cuda_no_memory("a launch");
-    for (uint32_t i = 0; i < info->param_count; i++)
-        pointers[i] = launch->parameters + info->params[i].offset;
-    const uint32_t *g = launch->grid.grid, *b = launch->grid.block;
-    ur_result_t result =
-        US_CUDA(cuLaunchCooperativeKernel, launch->grid.function, g[0], g[1], g[2], b[0], b[1],
-                b[2], launch->grid.shared_bytes, sink->stream, pointers);
+    for (uint32_t i = 0; i < count; i++)
+        pointers[i] = launch->parameters + (launch->layout ? launch->layout->params[i].offset : 0);
+    pthread_mutex_lock(&launch->cooperative->lock);
+    ur_result_t result = take_turn(sink, launch, pointers);
+    pthread_mutex_unlock(&launch->cooperative->lock);
     free((void *)pointers);
     return result;
 }

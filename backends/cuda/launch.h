@@ -11,8 +11,9 @@ typedef struct {
     /* Where the parameters hold a us_ptx_grid's first_group; 0 if the code runs in one grid only.
      */
     uint32_t first_block_at;
-    bool brief; /* one grid that ends within microseconds, whatever else happens */
-    const us_kernel_info *cooperative; /* of a cooperative launch: the layout of the parameters */
+    bool brief;               /* one grid that ends within microseconds, whatever else happens */
+    us_instance *cooperative; /* set for a cooperative launch */
+    const us_kernel_info *layout; /* of the parameters; NULL if they are one block */
     _Alignas(US_ARGS_ALIGN) char parameters[US_ARGS_LIMIT + sizeof(us_ptx_grid)];
 } us_cuda_launch;
 

@@ -212,7 +212,7 @@ static void choose_flat_block(const us_launch *launch, uint32_t block[3])
     const us_unit *unit = launch->instance->unit;
     const uint64_t *size = launch->range.global_size;
     uint32_t given = block[0] * block[1] * block[2];
-    if (!launch->local_size_is_free && given % US_WARP == 0 && given <= US_PTX_FLAT_THREADS)
+    if (given <= US_PTX_FLAT_THREADS && !launch->local_size_is_free && given % US_WARP == 0)
         return;
     uint32_t threads =
         us_range_items(&launch->range) < unit->resident_threads ? FEW_THREADS : US_PTX_FLAT_THREADS;
@@ -248,6 +248,8 @@ static ur_result_t prepare(const us_launch *launch, us_cuda_launch *out)
     }
     memset(mempcpy(out->parameters, launch->args, info->args_size), 0, at - info->args_size);
     memcpy(out->parameters + at, &grid, sizeof grid);
+    if (traits->flat) /* its blocks are no groups, and cannot wait for each other */
+        out->cooperative = NULL;
     out->first_block_at = at + offsetof(us_ptx_grid, first_group);
     out->grid.size = at + sizeof grid;
     out->grid.shared_bytes = traits->dynamic_local_start + launch->dynamic_local_bytes;
@@ -320,12 +322,12 @@ static ur_result_t native_module(us_instance *instance, CUmodule *out)
     return result;
 }
 
-/* The compiler has no barrier across groups, which programs expect along with any more. */
+/* Variants differ in their registers. One group fits on a multiprocessor with any of them. */
 static uint32_t max_cooperative_groups(us_unit *unit, us_function *f, uint32_t group_items,
                                        uint32_t dynamic_local_bytes)
 {
-    (void)unit, (void)f, (void)group_items, (void)dynamic_local_bytes;
-    return 1;
+    (void)f, (void)group_items, (void)dynamic_local_bytes;
+    return unit->info.compute_units;
 }
 
 static const char *kernel_name(us_code *code, uint32_t index)
