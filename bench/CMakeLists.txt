@@ -17,3 +17,11 @@ foreach(name kernels more_kernels overheads operations)
     add_dependencies(benchmarks sycl_${name})
   endif()
 endforeach()
+
+if(US_HAVE_CUDA)
+  add_executable(cuda_overheads EXCLUDE_FROM_ALL cuda_overheads.c)
+  target_link_libraries(cuda_overheads PRIVATE ur_loader us_cuda_headers ${CMAKE_DL_LIBS})
+  set_target_properties(cuda_overheads PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_dependencies(benchmarks cuda_overheads)
+endif()

@@ -1,0 +1,52 @@
+if(NOT US_HAVE_CUDA OR NOT US_PTXAS OR NOT US_FATBINARY)
+  return()
+endif()
+set(here ${CMAKE_CURRENT_BINARY_DIR})
+
+add_library(cuda_testing STATIC testing.c)
+target_link_libraries(cuda_testing PUBLIC test_fixture us_support us_cuda_headers)
+us_add_kernels(cuda_testing cuda_kernels.cl)
+us_add_kernels(cuda_testing cuda_kernels.cl SUFFIX _small OPTIONS -DFOR_PTX_FILE)
+
+configure_file(entries.ptx entries.ptx COPYONLY)
+add_custom_command(OUTPUT entries.cubin entries.fatbin DEPENDS entries.ptx VERBATIM
+  COMMAND ${US_PTXAS} -arch=sm_90 entries.ptx -o entries.cubin
+  COMMAND ${US_FATBINARY} --create=entries.fatbin -64 --image3=kind=elf,sm=90,file=entries.cubin)
+add_custom_command(OUTPUT compiled.ptx VERBATIM
+  DEPENDS understudy compiler test_cuda_cuda_kernels_small_spv ${here}/cuda_kernels_small.spv
+  COMMAND understudy compile --target sm_75 cuda_kernels_small.spv -o compiled.ptx)
+add_custom_target(cuda_binaries DEPENDS entries.cubin entries.fatbin compiled.ptx)
+add_custom_target(cuda_tests)
+
+# Runs the command on the simulated driver, and as NAME.gpu on hardware if there is any.
+function(us_add_cuda_test name)
+  us_add_backend_tests(${name} DEVICES 1 BACKENDS cuda COMMAND ${ARGN})
+  us_add_test(${name}.gpu LABELS gpu
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/on_gpu $<TARGET_FILE:understudy> ${ARGN})
+endfunction()
+
+foreach(name context ptx native stream kernel)
+  us_add_test_program(cuda_${name} ${name}_test.c LIBRARIES cuda_testing)
+  target_compile_definitions(cuda_${name} PRIVATE US_KERNEL_DIR="${here}")
+  add_dependencies(cuda_${name} cuda_binaries)
+  add_dependencies(cuda_tests cuda_${name})
+  us_add_cuda_test(cuda.${name} $<TARGET_FILE:cuda_${name}>)
+endforeach()
+
+set(vectorizer ${PROJECT_BINARY_DIR}/test/vectorizer)
+us_add_test_program(cuda_random random_test.c ../vectorizer/reference.c LIBRARIES cuda_testing)
+target_compile_definitions(cuda_random PRIVATE US_KERNEL_DIR="${vectorizer}")
+target_include_directories(cuda_random PRIVATE ${vectorizer})
+set_source_files_properties(../vectorizer/reference.c PROPERTIES
+  COMPILE_OPTIONS "-w;-O0;-fno-strict-aliasing;-ffp-contract=off")
+add_dependencies(cuda_random test_vectorizer_random_spv)
+add_dependencies(cuda_tests cuda_random)
+us_add_cuda_test(cuda.random env UNDERSTUDY_CUDA_JAM=2x2 $<TARGET_FILE:cuda_random>)
+
+# For ci/bundle: the same program as in test/sycl, small enough to carry.
+if(US_HAVE_SYCL)
+  add_custom_command(OUTPUT features DEPENDS ../sycl/features.cpp VERBATIM
+    COMMAND ${US_DPCPP_DIR}/bin/icpx -fsycl -O2 -fsycl-device-code-split=per_kernel
+            ${PROJECT_SOURCE_DIR}/test/sycl/features.cpp -o features)
+  add_custom_target(bundled_features DEPENDS features)
+endif()
