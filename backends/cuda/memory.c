@@ -2,6 +2,8 @@
 
 #include "support/numbers.h"
 
+#include <unistd.h>
+
 enum { DRIVER_ALIGNMENT = 256, USUAL_GRANULARITY = 2 << 20 };
 
 static ur_result_t take(us_memory_kind kind, size_t size, CUdeviceptr *out)
@@ -10,6 +12,9 @@ static ur_result_t take(us_memory_kind kind, size_t size, CUdeviceptr *out)
         return US_CUDA(cuMemAlloc, out, size);
     if (kind == US_MEMORY_SHARED)
         return US_CUDA(cuMemAllocManaged, out, size, CU_MEM_ATTACH_GLOBAL);
+    /* The driver would try, and take all that the host has on the way. */
+    if (size / sysconf(_SC_PAGESIZE) >= (size_t)sysconf(_SC_PHYS_PAGES))
+        return us_cuda_no_memory("pinned memory beyond the size of the host's");
     void *pinned = NULL;
     ur_result_t result = US_CUDA(cuMemHostAlloc, &pinned, size,
                                  CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP);

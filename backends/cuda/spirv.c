@@ -191,6 +191,8 @@ static us_ptx_form form_of(const us_unit *unit, const us_range *range)
         size[1] > UINT16_MAX || size[2] > UINT16_MAX)
         return US_FORM_ANY;
     uint64_t items = us_range_items(range);
+    if (items <= unit->resident_threads / 4)
+        return US_FORM_FEW;
     if (items < 2ULL * unit->resident_threads)
         return US_FORM_COMPACT;
     if (size[0] >= WIDE_ROW && size[1] >= MANY_ROWS)

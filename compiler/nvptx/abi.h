@@ -20,6 +20,7 @@ enum {
 typedef enum {
     US_FORM_ANY,
     US_FORM_COMPACT,     /* no offset, no size above US_PTX_COMPACT_SIZE, and one CUDA grid */
+    US_FORM_FEW,         /* the items fill at most a quarter of the GPU */
     US_FORM_ROWS,        /* long in x, with enough items to fill the GPU at 4 for each thread */
     US_FORM_PLANE,       /* the same, but wide in both x and y */
     US_FORM_LARGE_PLANE, /* enough for 16 */

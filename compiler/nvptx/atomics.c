@@ -79,11 +79,8 @@ static void make_system_wide(us_ir *ir, LLVMValueRef in)
     char letter = (us_is_float(type) ? "fd" : "rl")[bits == 64];
     const char *text = us_text(ir, "atom.relaxed.sys.%s%u $0, [$1], $2;", operations[i].text, bits);
     const char *constraints = us_text(ir, "=%c,l,%c,~{memory}", letter, letter);
-    LLVMTypeRef signature = LLVMFunctionType(type, (LLVMTypeRef[]){ir->ptr, type}, 2, false);
-    LLVMValueRef code = LLVMGetInlineAsm(signature, text, strlen(text), constraints,
-                                         strlen(constraints), true, false, 0, false);
-    us_replace(in, LLVMBuildCall2(ir->builder, signature, code,
-                                  US_VALUES(LLVMGetOperand(in, 0), value), ""));
+    us_replace(in,
+               us_ptx_instruction(ir, text, constraints, US_VALUES(LLVMGetOperand(in, 0), value)));
 }
 
 static void fence_before(us_ir *ir, LLVMValueRef in, LLVMAtomicOrdering order, scope s)

@@ -46,6 +46,7 @@ static void prepare(us_ptx_kernel *k)
     k->traits.flat = !k->standalone && us_ignores_groups(ir);
     k->traits.estimated_cost = us_estimate_cost(ir, &bounded);
     k->traits.bounded = bounded;
+    show(ir, "as it was read");
     us_ir_passes(ir, "function(scalarizer,sroa," COMBINE ")");
     us_specialize(ir, &k->variant->known, k->sub_group_size);
     k->traits.useful_words = us_ptx_useful_words(ir);
@@ -73,7 +74,7 @@ void us_ptx_lower(us_ptx_kernel *k, uint32_t kernel)
     us_ptx_mark_converged(ir, divergence);
     us_ptx_plan(k, divergence);
     us_ptx_jam(k, divergence);
-    us_ptx_choose_unrolling(ir);
+    us_ptx_choose_unrolling(k);
 
     us_ptx_lower_atomics(ir);
     us_ptx_lower_groups(k);
@@ -87,6 +88,7 @@ void us_ptx_finish(us_ir *ir, void **text, size_t *size)
     us_ptx_link_libdevice(ir);
     us_ir_verify(ir);
     us_ir_passes(ir, final_passes);
+    us_ptx_widen_short_abs(ir);
     show(ir, "finished");
     us_ir_emit(ir, LLVMAssemblyFile, text, size);
 }
@@ -112,6 +114,8 @@ static void compile(us_ir *ir, void *argument)
     j->k.ir = ir;
     us_ptx_lower(&j->k, j->kernel);
     us_ptx_make_entry(ir, ir->kernel, ir->info->name, most_threads(&j->k));
+    if (j->k.variant->form == US_FORM_FEW)
+        us_ptx_spend_registers(ir, ir->kernel, most_threads(&j->k));
     us_ptx_pass_by_value(ir, ir->kernel, 0, us_ptx_grid_offset(ir->info) + sizeof(us_ptx_grid),
                          US_ARGS_ALIGN);
     us_ptx_finish(ir, &j->text, &j->length);

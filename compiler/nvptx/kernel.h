@@ -37,6 +37,8 @@ void us_ptx_finish(us_ir *ir, void **text, size_t *size);
 LLVMTargetMachineRef us_ptx_machine(uint32_t architecture, us_log *log);
 /* Makes `function` an entry. `threads` is the most in a block. */
 void us_ptx_make_entry(us_ir *ir, LLVMValueRef function, const char *name, unsigned threads);
+/* Lets the assembler take the registers that a sparsely filled multiprocessor leaves over. */
+void us_ptx_spend_registers(us_ir *ir, LLVMValueRef entry, unsigned threads);
 /* Gives it a name that PTX allows. */
 void us_ptx_name(us_ir *ir, LLVMValueRef global, const char *name);
 void us_ptx_pass_by_value(us_ir *ir, LLVMValueRef entry, unsigned parameter, uint64_t bytes,
@@ -45,6 +47,12 @@ void us_ptx_pass_by_value(us_ir *ir, LLVMValueRef entry, unsigned parameter, uin
 LLVMValueRef us_ptx_register(us_ir *ir, const char *name, unsigned dimension, uint32_t low,
                              uint32_t end);
 void us_ptx_barrier(us_ir *ir);
+/* Calls one PTX instruction, in LLVM's syntax for inline assembly. Its result has the type of the
+ * last operand. */
+LLVMValueRef us_ptx_instruction(us_ir *ir, const char *text, const char *constraints,
+                                LLVMValueRef *operands, unsigned count);
+/* The assembler takes abs.s16 of -32768 for 32768, even where it is then read as signed. */
+void us_ptx_widen_short_abs(us_ir *ir);
 
 /* ids.c */
 /* Makes a flat kernel skip the items beyond the range. */
@@ -90,6 +98,6 @@ void us_ptx_lower_calls(us_ir *ir);
 void us_ptx_link_libdevice(us_ir *ir);
 
 /* loops.c */
-void us_ptx_choose_unrolling(us_ir *ir);
+void us_ptx_choose_unrolling(us_ptx_kernel *k);
 /* `latch` is the branch back to a loop's header. A count of 1 forbids unrolling. */
 void us_ptx_set_unrolling(us_ir *ir, LLVMValueRef latch, unsigned count);

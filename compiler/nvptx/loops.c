@@ -9,7 +9,13 @@
 #include <llvm-c/DebugInfo.h>
 #include <string.h>
 
-enum { UNROLLED_SIZE = 400, MOST_ROUNDS = 8, OPEN_ENDED_ROUNDS = 4, MATH_SIZE = 10 };
+enum {
+    UNROLLED_SIZE = 400,
+    MOST_ROUNDS = 8,
+    OPEN_ENDED_ROUNDS = 4,
+    FEW_THREADS_FACTOR = 2,
+    MATH_SIZE = 10
+};
 
 void us_ptx_set_unrolling(us_ir *ir, LLVMValueRef latch, unsigned count)
 {
@@ -49,7 +55,8 @@ static counting counting_of(const us_block *header, const us_block *latch)
 }
 
 /* 0 leaves the choice to LLVM. */
-static unsigned rounds_for(const us_cfg *cfg, const us_loop *loop, const us_block *latch)
+static unsigned rounds_for(const us_cfg *cfg, const us_loop *loop, const us_block *latch,
+                           unsigned factor)
 {
     unsigned size = 0;
     bool writes = false;
@@ -68,14 +75,17 @@ static unsigned rounds_for(const us_cfg *cfg, const us_loop *loop, const us_bloc
     counting how = counting_of(loop->header, latch);
     if (!how.counted && writes)
         return 0;
-    unsigned rounds = how.known ? MOST_ROUNDS : OPEN_ENDED_ROUNDS;
-    while (rounds * size > UNROLLED_SIZE)
+    unsigned rounds = factor * (how.known ? MOST_ROUNDS : OPEN_ENDED_ROUNDS);
+    while (rounds * size > factor * UNROLLED_SIZE)
         rounds /= 2;
     return rounds > 1 ? rounds : 0;
 }
 
-void us_ptx_choose_unrolling(us_ir *ir)
+void us_ptx_choose_unrolling(us_ptx_kernel *k)
 {
+    us_ir *ir = k->ir;
+    /* With few threads, nothing but a thread's own later rounds hides the time of a load. */
+    unsigned factor = k->variant->form == US_FORM_FEW ? FEW_THREADS_FACTOR : 1;
     const us_cfg *cfg = us_cfg_of(ir, ir->kernel);
     for (unsigned l = 0; l < cfg->loops.count; l++) {
         const us_loop *loop = cfg->loops.at[l];
@@ -84,7 +94,7 @@ void us_ptx_choose_unrolling(us_ir *ir)
             LLVMValueRef branch = LLVMGetBasicBlockTerminator(latch->llvm);
             if (latch->loop != loop || us_get_metadata(ir, branch, "llvm.loop"))
                 continue;
-            unsigned rounds = rounds_for(cfg, loop, latch);
+            unsigned rounds = rounds_for(cfg, loop, latch, factor);
             if (rounds)
                 us_ptx_set_unrolling(ir, branch, rounds);
         }

@@ -179,7 +179,7 @@ static us_jam choose(us_ptx_kernel *k, const us_divergence *d)
     const us_jam none = {.items = {1, 1}};
     const uint32_t *size = k->variant->known.local_size, *forced = k->variant->jam;
     if (!us_ptx_is_compact(k) || (!k->traits.flat && !size[0]) ||
-        (!forced[0] && k->variant->form == US_FORM_COMPACT))
+        (!forced[0] && k->variant->form < US_FORM_ROWS))
         return none;
 
     survey s = survey_of(k, d);

@@ -62,6 +62,21 @@ void us_ptx_name(us_ir *ir, LLVMValueRef global, const char *name)
     LLVMSetValueName2(global, unique, strlen(unique));
 }
 
+/* LLVM 21 moved these from metadata to attributes. */
+static void annotate(us_ir *ir, LLVMValueRef entry, const char *attribute, const char *key,
+                     unsigned value)
+{
+    if (LLVM_VERSION_MAJOR >= 21) {
+        LLVMAddTargetDependentFunctionAttr(entry, attribute, us_text(ir, "%u", value));
+        return;
+    }
+    LLVMValueRef name =
+        LLVMMetadataAsValue(ir->context, LLVMMDStringInContext2(ir->context, key, strlen(key)));
+    LLVMAddNamedMetadataOperand(
+        ir->module, "nvvm.annotations",
+        LLVMMDNodeInContext(ir->context, US_VALUES(entry, name, us_i32(ir, value))));
+}
+
 void us_ptx_make_entry(us_ir *ir, LLVMValueRef function, const char *name, unsigned threads)
 {
     LLVMSetValueName2(function, "", 0);
@@ -69,14 +84,15 @@ void us_ptx_make_entry(us_ir *ir, LLVMValueRef function, const char *name, unsig
     LLVMSetFunctionCallConv(function, LLVMPTXKernelCallConv);
     us_add_attribute(ir, function, LLVMAttributeFunctionIndex, "nounwind", 0);
     /* Keeps the assembler to as many registers as a block of this size can have. */
-#if LLVM_VERSION_MAJOR >= 21
-    LLVMAddTargetDependentFunctionAttr(function, "nvvm.maxntid", us_text(ir, "%u", threads));
-#else
-    LLVMValueRef key = LLVMMDStringInContext(ir->context, "maxntidx", strlen("maxntidx"));
-    LLVMAddNamedMetadataOperand(
-        ir->module, "nvvm.annotations",
-        LLVMMDNodeInContext(ir->context, US_VALUES(function, key, us_i32(ir, threads))));
-#endif
+    annotate(ir, function, "nvvm.maxntid", "maxntidx", threads);
+}
+
+/* Left alone, it saves registers for more threads than there are, and so overlaps little. */
+void us_ptx_spend_registers(us_ir *ir, LLVMValueRef entry, unsigned threads)
+{
+    enum { RESIDENT = 512, MOST_BLOCKS = 16 };
+    annotate(ir, entry, "nvvm.minctasm", "minctasm",
+             us_min(us_max(RESIDENT / threads, 1), MOST_BLOCKS));
 }
 
 void us_ptx_pass_by_value(us_ir *ir, LLVMValueRef entry, unsigned parameter, uint64_t bytes,
@@ -105,4 +121,30 @@ void us_ptx_barrier(us_ir *ir)
 #else
     us_intrinsic(ir, "llvm.nvvm.barrier0", NULL, 0);
 #endif
+}
+
+LLVMValueRef us_ptx_instruction(us_ir *ir, const char *text, const char *constraints,
+                                LLVMValueRef *operands, unsigned count)
+{
+    LLVMTypeRef types[count];
+    for (unsigned i = 0; i < count; i++)
+        types[i] = LLVMTypeOf(operands[i]);
+    LLVMTypeRef signature = LLVMFunctionType(types[count - 1], types, count, false);
+    bool has_effects = strstr(constraints, "~{memory}");
+    LLVMValueRef code =
+        LLVMGetInlineAsm(signature, text, strlen(text), constraints, strlen(constraints),
+                         has_effects, false, LLVMInlineAsmDialectATT, false);
+    return LLVMBuildCall2(ir->builder, signature, code, operands, count, "");
+}
+
+void us_ptx_widen_short_abs(us_ir *ir)
+{
+    LLVMValueRef function = LLVMGetNamedFunction(ir->module, "llvm.abs.i16");
+    for (LLVMUseRef use; function && (use = LLVMGetFirstUse(function));) {
+        LLVMValueRef call = LLVMGetUser(use);
+        us_build_before(ir, call);
+        LLVMValueRef wide = LLVMBuildSExt(ir->builder, LLVMGetOperand(call, 0), ir->i32, "");
+        wide = us_ptx_instruction(ir, "abs.s32 $0, $1;", "=r,r", &wide, 1);
+        us_replace(call, LLVMBuildTrunc(ir->builder, wide, ir->i16, ""));
+    }
 }
