@@ -127,6 +127,16 @@ static Dwfl *current_modules(void)
     return dwfl_report_end(modules, NULL, NULL) == 0 ? modules : NULL;
 }
 
+/* Clang links a sanitizer's run-time into the program itself. */
+static bool is_runtime_function(const char *name)
+{
+    static const char *const parts[] = {"__interceptor_", "__sanitizer", "__asan", "__tsan"};
+    for (size_t i = 0; i < US_COUNT(parts); i++)
+        if (strstr(name, parts[i]))
+            return true;
+    return strcmp(name, "_start") == 0 || strcmp(name, "backtrace") == 0;
+}
+
 static size_t user_frames(Dwfl *modules, Dwarf_Addr address, us_frame *frames, size_t capacity)
 {
     Dwarf_Addr start = 0;
@@ -139,7 +149,7 @@ static size_t user_frames(Dwfl *modules, Dwarf_Addr address, us_frame *frames, s
     size_t count = 0;
     for (size_t i = 0; i < depth && count < capacity; i++) {
         const char *function = places[i].function ? places[i].function : us_intern_text(path);
-        if (!us_place_is_library(&places[i]) && function && strcmp(function, "_start") != 0)
+        if (!us_place_is_library(&places[i]) && function && !is_runtime_function(function))
             frames[count++] =
                 (us_frame){{places[i].file, function, places[i].line}, address - start};
     }
