@@ -28,6 +28,13 @@ bool us_byte_set_add(us_byte_set *set, uint64_t begin, uint64_t end);
 bool us_byte_set_add_bits(us_byte_set *set, uint64_t begin, const uint64_t *words, size_t count);
 void us_byte_set_free(us_byte_set *set);
 
+/* A range that holds all members. */
+static inline us_extent us_byte_set_bounds(const us_byte_set *set)
+{
+    return set->count ? (us_extent){set->spans[0].begin, set->spans[set->count - 1].end}
+                      : (us_extent){0};
+}
+
 /* The first run of members at or above `from`, cut at `limit`. */
 bool us_byte_set_next(const us_byte_set *set, uint64_t from, uint64_t limit, us_extent *run);
 /* The first run of bytes that are in both. */

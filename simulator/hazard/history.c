@@ -68,7 +68,10 @@ void us_history_add(us_command *command, us_touch *touch, bool expected)
     while (history->count >= RECORD_LIMIT || history->heap_bytes > heap_limit)
         us_history_drop(TAILQ_FIRST(&history->records));
 
-    *record = (us_record){.touch = *touch, .command = command, .expected = expected};
+    *record = (us_record){.touch = *touch,
+                          .command = command,
+                          .expected = expected,
+                          .bounds = us_byte_set_bounds(&touch->bytes)};
     *touch = (us_touch){.allocation = touch->allocation, .mode = touch->mode};
     command->references++;
     LIST_INSERT_HEAD(&command->records, record, in_command);
@@ -132,7 +135,7 @@ static us_place place_of(const us_touch *touch, uint64_t offset)
 us_access us_touch_access(const us_touch *touch, const us_command *command, us_extent bytes)
 {
     /* In plain memory the bytes count from the start of this command's own range. */
-    uint64_t start = touch->allocation ? 0 : touch->bytes.spans[0].begin;
+    uint64_t start = touch->allocation ? 0 : us_byte_set_bounds(&touch->bytes).begin;
     return (us_access){.mode = touch->mode,
                        .begin = (int64_t)(bytes.begin - start),
                        .end = (int64_t)(bytes.end - start),

@@ -9,7 +9,8 @@
 typedef struct us_record {
     us_touch touch;
     us_command *command;
-    bool expected; /* the command has not ended, and this is what it might touch */
+    bool expected;    /* the command has not ended, and this is what it might touch */
+    us_extent bounds; /* of its bytes */
     TAILQ_ENTRY(us_record) in_history;
     LIST_ENTRY(us_record) in_command;
 } us_record;

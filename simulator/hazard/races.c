@@ -110,11 +110,13 @@ static bool supersedes(const us_touch *newer, const us_touch *older)
 static void compare(const us_touch *touch, const us_command *command)
 {
     const us_history *history = us_history_of(touch->allocation, false);
+    const us_extent bounds = us_byte_set_bounds(&touch->bytes);
     us_record *next = history ? TAILQ_FIRST(&history->records) : NULL;
     for (us_record *record = next; record; record = next) {
         next = TAILQ_NEXT(record, in_history);
         us_extent bytes;
-        if (record->expected)
+        if (record->expected || record->bounds.end <= bounds.begin ||
+            bounds.end <= record->bounds.begin)
             continue;
         if (us_moment_precedes(&record->command->moment, &command->moment)) {
             if (supersedes(touch, &record->touch))
