@@ -19,6 +19,8 @@ struct us_unit {
 typedef struct {
     us_settings settings;
     us_host host;
+    const char *const
+        *hints; /* by kind, in the words of a vendor API; it or an entry may be NULL */
     us_unit units[US_MAX_DEVICES];
 
     pthread_mutex_t lock;

@@ -257,7 +257,9 @@ static json_t *describe_memory(writer *w, const us_finding *finding)
 static void describe_finding(writer *w, const us_finding *finding, json_t *record)
 {
     const us_kind_info *kind = &us_kinds[finding->kind];
-    const char *hint = finding->hint ? finding->hint : kind->hint;
+    const char *usual =
+        us_sim.hints && us_sim.hints[finding->kind] ? us_sim.hints[finding->kind] : kind->hint;
+    const char *hint = finding->hint ? finding->hint : usual;
     set_text(record, "kind", kind->name);
     set_text(record, "summary", finding->summary);
     say(w, "%s: %s", kind->name, finding->summary);
