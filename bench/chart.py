@@ -24,7 +24,8 @@ def draw(groups: dict[str, dict[str, float]]) -> str:
     parts = [text(10, 20, "Speed-up over Intel's CPU runtime", weight="bold")]
     for power in range(low, high + 1):
         x = x_of(2.0**power)
-        parts.append(f'<path d="M{x:.0f} {TOP - 6}V{height - 8}" stroke="{GRID if power else INK}"/>')
+        color = GRID if power else INK
+        parts.append(f'<path d="M{x:.0f} {TOP - 6}V{height - 8}" stroke="{color}"/>')
         parts.append(text(x, TOP - 12, f"{2.0**power:g}×", "middle"))
 
     y = TOP

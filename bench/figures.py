@@ -38,9 +38,9 @@ class Commands:
         module = [str(bench / "increment.spv")] if program == "ur_overheads" else []
         return shlex.join([str(bench / program), *module])
 
-    def ours(self, program: str, options: str = "--backend cpu") -> str:
+    def ours(self, program: str) -> str:
         launcher = shlex.quote(str(self.build / "bin/understudy"))
-        return f"{launcher} run {options} -- {self.peer(program)}"
+        return f"{launcher} run --backend cpu -- {self.peer(program)}"
 
 
 def best_of(rounds: int, *commands: str) -> list[Results]:
@@ -73,15 +73,18 @@ def table(title: str, header: list[str], rows: list[list[str]]) -> None:
 def side_by_side(title: str, peer: Results, ours: Results) -> None:
     ratios = speedups(peer, ours)
     rows = [[n, number(peer[n][0]), number(ours[n][0]), number(ratios[n])] for n in ratios]
-    rows.append(["**Geometric mean**", "", "", f"**{statistics.geometric_mean(ratios.values()):.2f}**"])
+    if len(rows) > 1:
+        mean = statistics.geometric_mean(ratios.values())
+        rows.append(["**Geometric mean**", "", "", f"**{mean:.2f}**"])
     table(title, ["", "Intel, µs", "Understudy, µs", "Speed-up"], rows)
 
 
 def cold_start(commands: Commands, peer: Results) -> None:
     cold: Results = {}
+    command = commands.ours("overheads")
     for _ in range(9):
         with tempfile.TemporaryDirectory() as empty:
-            run_into(cold, commands.ours("overheads", f"--backend cpu --cache-dir {shlex.quote(empty)}"))
+            run_into(cold, f"UNDERSTUDY_CACHE_DIR={shlex.quote(empty)} {command}")
     name = "start_to_first_result"
     side_by_side("With an empty cache", {name: peer[name]}, {name: cold[name]})
 
@@ -89,14 +92,15 @@ def cold_start(commands: Commands, peer: Results) -> None:
 def bandwidth_shares(commands: Commands, ours: Results) -> None:
     ceilings: dict[str, float] = {}
     for _ in range(3):
-        for line in subprocess.check_output(commands.peer("bandwidth"), shell=True, text=True).splitlines():
+        output = subprocess.check_output(commands.peer("bandwidth"), shell=True, text=True)
+        for line in output.splitlines():
             name, rate = line.split()
             ceilings[name] = max(ceilings.get(name, 0), float(rate))
     rows = []
     for name, (size, ceiling) in MEMORY_BOUND.items():
-        rate = size / ours[name][0] / 1000
-        rows.append([name, number(rate), f"{ceiling} {number(ceilings[ceiling])}", f"{rate / ceilings[ceiling]:.0%}"])
-    table("Bandwidth", ["", "GB/s", "Native loop, GB/s", "Share"], rows)
+        rate, native = size / ours[name][0] / 1000, ceilings[ceiling]
+        rows.append([name, number(rate), ceiling, number(native), f"{rate / native:.0%}"])
+    table("Bandwidth", ["", "GB/s", "Native loop", "Its GB/s", "Share"], rows)
 
 
 def seconds_for(command: str, copies: int, together: bool) -> float:
@@ -113,13 +117,15 @@ def seconds_for(command: str, copies: int, together: bool) -> float:
 
 def crowding(commands: Commands) -> None:
     loads = {
-        "large kernels": f"BENCH_RUNS=100 {commands.ours('kernels')} gemm_tiled mandelbrot",
-        "medium launches": f"BENCH_RUNS=40 {commands.ours('operations')} medium_launch_and_wait medium_stream",
-        "small launches": f"BENCH_RUNS=150 {commands.ours('operations')} loop_launch_and_wait loop_stream",
+        "large kernels": (50, "kernels", "gemm_tiled mandelbrot"),
+        "medium launches": (20, "operations", "medium_launch_and_wait medium_stream"),
+        "small launches": (150, "operations", "loop_launch_and_wait loop_stream"),
     }
     rows = []
-    for name, command in loads.items():
-        in_turn, together = (min(seconds_for(command, 8, both) for _ in range(2)) for both in (False, True))
+    for name, (runs, program, cases) in loads.items():
+        command = f"BENCH_RUNS={runs} {commands.ours(program)} {cases}"
+        in_turn = min(seconds_for(command, 8, together=False) for _ in range(2))
+        together = min(seconds_for(command, 8, together=True) for _ in range(2))
         rows.append([name, number(in_turn), number(together), f"{in_turn / together:.0%}"])
     table("Eight processes", ["", "In turn, s", "Together, s", "Throughput"], rows)
 
@@ -129,7 +135,7 @@ def main() -> None:
     parser.add_argument("build", type=Path, help="the build folder")
     parser.add_argument("dpcpp", type=Path, help="the folder of DPC++ and Intel's CPU runtime")
     parser.add_argument("--chart", type=Path, help="write the SVG chart here")
-    parser.add_argument("--rounds", type=int, default=9, help="at most this many rounds of each suite")
+    parser.add_argument("--rounds", type=int, default=9, help="at most this many for each suite")
     args = parser.parse_args()
     os.environ["LD_LIBRARY_PATH"] = str(args.dpcpp / "lib")
     os.environ["OCL_ICD_VENDORS"] = str(args.dpcpp / "etc/OpenCL/vendors")
@@ -139,7 +145,8 @@ def main() -> None:
         os.environ["UNDERSTUDY_CACHE_DIR"] = cache
         results = {}
         for suite, rounds in SUITES.items():
-            results[suite] = best_of(min(rounds, args.rounds), commands.peer(suite), commands.ours(suite))
+            rounds = min(rounds, args.rounds)
+            results[suite] = best_of(rounds, commands.peer(suite), commands.ours(suite))
             side_by_side(suite, *results[suite])
         if args.chart:
             charted = ("kernels", "more_kernels", "overheads")

@@ -17,7 +17,7 @@ static struct {
     bool background, forking, exiting, compiler_gone, main_thread_watched;
 } gate = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
 
-static _Thread_local bool is_inside;
+static US_THREAD_LOCAL bool is_inside;
 
 /* A signal handler may call exit from within a build, which must then not wait for itself. */
 static void lock_when_empty(bool *reason)

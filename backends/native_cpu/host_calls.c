@@ -2,10 +2,11 @@
 
 #include "backends/native_cpu/print.h"
 #include "compiler/cpu_abi.h"
+#include "support/thread.h"
 
 #include <inttypes.h>
 
-static _Thread_local us_kernel_outcome *current;
+static US_THREAD_LOCAL us_kernel_outcome *current;
 
 void us_host_calls_attach(us_kernel_outcome *outcome)
 {

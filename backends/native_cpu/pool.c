@@ -48,8 +48,8 @@ typedef struct {
 #define EMPTY_POOL {.lock = PTHREAD_MUTEX_INITIALIZER, .helper_left = PTHREAD_COND_INITIALIZER}
 
 static pool_state pool = EMPTY_POOL;
-static _Thread_local unsigned times_counted; /* above 0 while this thread is in pool.awake */
-static _Thread_local unsigned last_seat;
+static US_THREAD_LOCAL unsigned times_counted; /* above 0 while this thread is in pool.awake */
+static US_THREAD_LOCAL unsigned last_seat;
 
 static void lock(void)
 {

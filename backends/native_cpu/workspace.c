@@ -1,6 +1,7 @@
 #include "backends/native_cpu/workspace.h"
 
 #include "support/numbers.h"
+#include "support/thread.h"
 
 #include <pthread.h>
 #include <sys/mman.h>
@@ -12,7 +13,7 @@ typedef struct {
     size_t size;
 } workspace;
 
-static _Thread_local workspace own;
+static US_THREAD_LOCAL workspace own;
 static pthread_key_t cleanup;
 static bool has_cleanup;
 
