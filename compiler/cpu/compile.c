@@ -192,6 +192,8 @@ static void compile(us_ir *ir, void *argument)
     }
     if (optimizes(k) && k->variant->width != 1 && (k->tracked || has_scalar_region(k)))
         us_ir_passes(ir, loop_passes);
+    if (optimizes(k) && !k->target.has_masks)
+        us_widen_masks(k, entry);
     show(k, "finished");
     us_ir_emit(ir, LLVMObjectFile, j->object, j->size);
 }

@@ -317,9 +317,12 @@ static double loop_cycles(const model *m, const us_loop *loop)
     if (!inner)
         latency = fmax(latency, chain_cycles(m, loop, NULL, NULL) *
                                     fmin(1, own.operations / OVERLAPPED_OPERATIONS));
+    /* Masks and the values that lanes leave with stay in registers too. */
+    if (loop && us_end_of(m->s, loop)->divergent)
+        own.registers += all * (m->k->target.has_masks ? 1 : 2);
     own.registers += fmin(own.operations / 4, TEMPORARIES * all) + 2;
     if (!m->scalar)
-        own.issue += fmax(0, own.registers - m->k->target.vector_registers);
+        own.issue += fmax(0, own.registers - m->k->target.vector_registers) * (loop ? 1.5 : 1);
     if (loop && own.crowded > CACHE_WAYS)
         own.issue += own.crowded * MISS_CYCLES;
     if (!loop)

@@ -164,5 +164,8 @@ LLVMValueRef us_build_driver(us_cpu_kernel *k);
 /* The driver's load of the address of local memory; NULL if that has been dropped. */
 LLVMValueRef us_driver_local_memory(const us_ir *ir, LLVMValueRef entry);
 
+/* masks.c */
+void us_widen_masks(const us_cpu_kernel *k, LLVMValueRef function);
+
 /* forward.c */
 void us_forward_local_memory(us_ir *ir, LLVMValueRef function, LLVMValueRef local);

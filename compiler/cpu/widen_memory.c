@@ -109,6 +109,18 @@ static void stream(const access *a, LLVMValueRef base)
     us_end_if(ir, pending);
 }
 
+/* Without mask registers, a masked store is many times slower than a plain one. */
+static void store_if_full(const access *a, LLVMValueRef base)
+{
+    us_ir *ir = a->w->ir;
+    LLVMValueRef idle = LLVMBuildNot(ir->builder, a->site->mask, "");
+    LLVMBasicBlockRef pending = us_begin_if(ir, us_any(a->w, idle));
+    transfer(a, a->type, a->stored, base, a->site->mask);
+    pending = us_begin_else(ir, pending);
+    transfer(a, a->type, a->stored, base, LLVMConstAllOnes(LLVMTypeOf(idle)));
+    us_end_if(ir, pending);
+}
+
 static int stretched(int lane, int count)
 {
     return lane / count;
@@ -219,10 +231,13 @@ static LLVMValueRef at_stride(const access *a, LLVMValueRef base, int64_t stride
     case US_ACCESS_CONTIGUOUS:
         if (stride < 0)
             return backward(a, base);
-        if (!site->full || !us_get_metadata(a->w->ir, site->in, US_STREAMING) ||
-            a->size * a->w->width < MIN_STREAMED_BYTES)
+        if (site->full && us_get_metadata(a->w->ir, site->in, US_STREAMING) &&
+            a->size * a->w->width >= MIN_STREAMED_BYTES)
+            stream(a, base);
+        else if (!site->full && a->stored && !a->w->kernel->target.has_masks)
+            store_if_full(a, base);
+        else
             return transfer(a, a->type, a->stored, base, site->mask);
-        stream(a, base);
         return NULL;
     case US_ACCESS_SPREAD: return spread(a, base);
     default: return site->full ? one_by_one(a, base, stride) : gather_or_scatter(a);
