@@ -169,13 +169,10 @@ static LLVMValueRef compute_lane(const us_widener *w, const us_site *site, LLVMV
     if (us_shape_of(w->shapes, value).kind != US_SHAPE_ADDRESS || !us_is_pure(value) ||
         us_opcode(value) == LLVMCall || --*budget < 0)
         return us_lane(w, value, site->copy, lane);
-    int count = LLVMGetNumOperands(value);
-    LLVMValueRef operands[count];
-    for (int i = 0; i < count; i++)
-        operands[i] = compute_lane(w, site, LLVMGetOperand(value, i), lane, budget);
-    LLVMValueRef copy = us_clone_instruction(w->ir, value);
-    for (int i = 0; i < count; i++)
-        LLVMSetOperand(copy, i, operands[i]);
+    LLVMValueRef *operands = us_operands(w->ir, value);
+    for (int i = 0; i < LLVMGetNumOperands(value); i++)
+        operands[i] = compute_lane(w, site, operands[i], lane, budget);
+    LLVMValueRef copy = us_clone_with(w->ir, value, operands);
     if (!site->full)
         us_drop_promises(copy);
     return copy;

@@ -32,7 +32,7 @@ void us_list_steps(us_ir *ir, us_shapes *s)
             US_PUSH(&ir->arena, s->steps, (us_step){.loop = loop});
         }
     }
-    s->waiting = US_NEW(&ir->arena, uint64_t, s->steps.count *set_words(s));
+    s->waiting = US_NEW(&ir->arena, uint64_t, (s->steps.count + 1) * set_words(s));
 }
 
 static uint64_t *waiting_at(const us_shapes *s, unsigned step)
@@ -144,8 +144,8 @@ static bool route_end(us_shapes *s, unsigned index, uint64_t *targets)
 
 bool us_route_steps(us_shapes *s)
 {
-    uint64_t targets[set_words(s)];
-    memset(s->waiting, 0, s->steps.count * sizeof targets);
+    uint64_t *targets = waiting_at(s, s->steps.count);
+    memset(s->waiting, 0, s->steps.count * set_words(s) * sizeof *targets);
     bool changed = false;
     for (unsigned i = 0; i < s->steps.count; i++) {
         if (s->steps.at[i].block)

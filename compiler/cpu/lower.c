@@ -73,11 +73,11 @@ static void expand_block_operation(us_ir *ir, LLVMValueRef call, bool is_fill, b
     step = is_fill ? step : us_min(step, parameter_alignment(call, 1));
     LLVMTypeRef type = LLVMIntTypeInContext(ir->context, 8 * step);
     us_build_before(ir, call);
-    if (bytes / step <= MAX_PIECES) {
+    if (bytes <= MAX_PIECES * step) {
         LLVMValueRef pieces[MAX_PIECES];
-        for (uint64_t i = 0; i < bytes / step; i++)
+        for (uint64_t i = 0; i * step < bytes; i++)
             pieces[i] = read_piece(ir, call, type, us_i64(ir, (int64_t)(i * step)));
-        for (uint64_t i = 0; i < bytes / step; i++)
+        for (uint64_t i = 0; i * step < bytes; i++)
             write_piece(ir, call, pieces[i], us_i64(ir, (int64_t)(i * step)));
     } else if (!may_overlap &&
                (is_private(LLVMGetOperand(call, 0)) || is_private(LLVMGetOperand(call, 1)))) {

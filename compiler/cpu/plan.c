@@ -15,7 +15,7 @@ enum {
     MAX_DOUBLED_SIZE = 2000,
     MAX_WIDENED_SIZE = 40000
 };
-enum { MIN_WIDTH = 4, MAX_UNIT_SCRATCH = 32 << 10, MAX_FLAT_JAM = 8 };
+enum { MAX_FOLDED_SIZE = 600, MIN_WIDTH = 4, MAX_UNIT_SCRATCH = 32 << 10, MAX_FLAT_JAM = 8 };
 
 static unsigned natural_width(const us_cpu_kernel *k, uint64_t widest_bytes)
 {
@@ -48,10 +48,16 @@ void us_choose_width(us_cpu_kernel *k)
                                                 : natural_width(k, widest_bytes);
 }
 
+static bool tiles(const us_cpu_kernel *k, us_plan plan)
+{
+    uint64_t along = k->extent[plan.axis], unit = us_max((uint64_t)plan.width * plan.jam[0], 1);
+    return along && along % unit == 0 && k->extent[!plan.axis] % us_max(plan.jam[1], 1) == 0;
+}
+
 /* A jam that does not tile the group would leave much of it to the slower code for parts. */
 static bool fits(const us_cpu_kernel *k, const us_survey *region, us_plan plan)
 {
-    uint64_t along = k->extent[plan.axis], across = k->extent[!plan.axis];
+    uint64_t along = k->extent[plan.axis];
     unsigned copies = plan.jam[0] * plan.jam[1];
     if ((plan.axis || plan.jam[1] > 1) && region->ordered)
         return false;
@@ -60,13 +66,13 @@ static bool fits(const us_cpu_kernel *k, const us_survey *region, us_plan plan)
     if (copies == 1 || k->variant->jam[0])
         return copies <= US_MAX_COPIES;
     if (copies > US_MAX_COPIES ||
-        (uint64_t)copies * region->size * plan.width / k->width >
-            us_min(MAX_JAMMED_SIZE, MAX_KERNEL_SIZE / k->regions.count) ||
+        (uint64_t)copies * region->size * plan.width >
+            k->width * us_min(MAX_JAMMED_SIZE, MAX_KERNEL_SIZE / k->regions.count) ||
         (!k->has_barriers && k->slot_bytes * copies * plan.width > MAX_UNIT_SCRATCH))
         return false;
     if (k->traits.flat)
         return plan.jam[0] <= MAX_FLAT_JAM;
-    return along && along % ((uint64_t)plan.width * plan.jam[0]) == 0 && across % plan.jam[1] == 0;
+    return tiles(k, plan);
 }
 
 typedef struct {
@@ -118,7 +124,7 @@ static double share_of_parts(const us_cpu_kernel *k, LLVMValueRef guard, us_plan
 static double cycles_of(const us_cpu_kernel *k, const us_cfg *cfg, us_plan plan)
 {
     uint64_t along = k->extent[plan.axis];
-    double idle = along ? (double)us_round_up(along, plan.width) / (double)along : 1;
+    double idle = along ? plan.width * ceil((double)along / plan.width) / (double)along : 1;
     return idle * us_cycles_per_item(us_shapes_of(k, cfg, plan), false);
 }
 
@@ -138,7 +144,7 @@ static void try_jams(const us_cpu_kernel *k, LLVMValueRef item, LLVMValueRef gua
             cycles *= 1 + 0.04 * log2(copies) + (guard && k->target.has_masks ? 0.03 : 0) -
                       (guard && !k->target.has_masks ? 0.3 * (1 - parts) : 0);
             /* Local ids are constants in a unit that is the whole group, and so are their masks. */
-            if (!guard && !cfg->loops.count && copies * region->size <= MAX_JAMMED_SIZE / 4 &&
+            if (!guard && !cfg->loops.count && copies * region->size <= MAX_FOLDED_SIZE &&
                 k->has_barriers && k->extent[2] == 1 &&
                 k->extent[plan.axis] == (uint64_t)plan.width * plan.jam[0] &&
                 k->extent[!plan.axis] == plan.jam[1])
@@ -224,16 +230,14 @@ void us_choose_plan(us_cpu_kernel *k, us_region *region)
         region->whole = region->item;
         return;
     }
-    uint64_t along = k->extent[plan.axis], across = k->extent[!plan.axis];
-    bool tiles =
-        along && along % ((uint64_t)plan.width * plan.jam[0]) == 0 && across % plan.jam[1] == 0;
+    uint64_t along = k->extent[plan.axis];
     bool one_version = plan.jam[0] * plan.jam[1] == 1 &&
                        (found.size > MAX_DOUBLED_SIZE || k->variant->tier == US_TIER_QUICK ||
                         (along && along < plan.width));
     if (one_version)
         drop_speculation(region);
-    if (!region->whole && (tiles || !one_version))
+    if (!region->whole && (tiles(k, plan) || !one_version))
         region->whole = region->item;
-    if (region->guard || !tiles)
+    if (region->guard || !tiles(k, plan))
         region->part = region->item;
 }

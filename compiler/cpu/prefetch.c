@@ -51,14 +51,14 @@ static LLVMValueRef predict(predictor *p, LLVMValueRef value)
     if (!us_is_pure(value) || us_opcode(value) == LLVMCall || us_is_division(value) ||
         --p->budget < 0)
         return NULL;
-    LLVMValueRef operands[LLVMGetNumOperands(value)];
-    for (int i = 0; i < LLVMGetNumOperands(value); i++)
-        if (!(operands[i] = predict(p, LLVMGetOperand(value, i))))
+    LLVMValueRef *operands = us_operands(p->ir, value);
+    for (int i = 0; i < LLVMGetNumOperands(value); i++) {
+        operands[i] = predict(p, operands[i]);
+        if (!operands[i])
             return NULL;
-    copy = us_clone_instruction(p->ir, value);
+    }
+    copy = us_clone_with(p->ir, value, operands);
     us_drop_promises(copy);
-    for (int i = 0; i < LLVMGetNumOperands(value); i++)
-        LLVMSetOperand(copy, i, operands[i]);
     us_map_put(p->ir, &p->copies, value, copy);
     return copy;
 }

@@ -44,7 +44,7 @@ static void interleave(us_cpu_kernel *k, LLVMValueRef access, uint64_t array, ui
 static void lower_variable(us_cpu_kernel *k, LLVMValueRef variable)
 {
     us_ir *ir = k->ir;
-    uint64_t size, alignment = us_min(LLVMGetAlignment(variable), US_LOCAL_ALIGN);
+    uint64_t size, alignment = us_min(us_max(LLVMGetAlignment(variable), 1), US_LOCAL_ALIGN);
     if (!LLVMIsAConstantInt(LLVMGetOperand(variable, 0)) ||
         __builtin_mul_overflow(LLVMABISizeOfType(ir->layout, LLVMGetAllocatedType(variable)),
                                us_constant_operand(variable, 0), &size))

@@ -422,8 +422,9 @@ void us_cut_regions(us_cpu_kernel *k)
     }
     for (unsigned i = 0; i < c.all.count; i++)
         demote(ir, c.all.at[i]);
-    for (unsigned i = 0; i < k->regions.count; i++)
-        extract_region(&c, &k->regions.at[i], i ? c.cuts.at[i - 1].resume : start, end_of(cfg));
+    extract_region(&c, &k->regions.at[0], start, end_of(cfg));
+    for (unsigned i = 0; i < c.cuts.count; i++)
+        extract_region(&c, &k->regions.at[i + 1], c.cuts.at[i].resume, end_of(cfg));
     LLVMDeleteFunction(k->item);
     k->item = NULL;
 }

@@ -25,9 +25,7 @@ static LLVMValueRef accumulate(us_ir *ir, LLVMValueRef call, LLVMValueRef *opera
 static void lower_call(us_cpu_kernel *k, LLVMValueRef call)
 {
     us_ir *ir = k->ir;
-    LLVMValueRef operands[LLVMGetNumOperands(call)];
-    for (int i = 0; i < LLVMGetNumOperands(call); i++)
-        operands[i] = LLVMGetOperand(call, i);
+    LLVMValueRef *operands = us_operands(ir, call);
     us_build_before(ir, call);
     if (us_is_intrinsic(call, US_SHAPED)) {
         us_replace(call, operands[0]);

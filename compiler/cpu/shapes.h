@@ -51,7 +51,7 @@ typedef struct {
     us_map shapes;
     US_LIST(us_step) steps;
     unsigned *block_step, *end_step; /* by block and loop index */
-    uint64_t *waiting;               /* a set of steps for each step */
+    uint64_t *waiting;               /* a set of steps for each step, and one to work in */
 } us_shapes;
 
 us_shapes *us_shapes_of(const us_cpu_kernel *k, const us_cfg *cfg, us_plan plan);

@@ -138,11 +138,11 @@ static LLVMValueRef evaluate(us_ir *ir, us_map *copies, LLVMValueRef value)
     LLVMValueRef copy = us_map_get(copies, value);
     if (copy || !LLVMIsAInstruction(value))
         return copy ? copy : value;
-    copy = LLVMInstructionClone(value);
-    us_drop_promises(copy);
+    LLVMValueRef *operands = us_operands(ir, value);
     for (int i = 0; i < LLVMGetNumOperands(value); i++)
-        LLVMSetOperand(copy, i, evaluate(ir, copies, LLVMGetOperand(value, i)));
-    LLVMInsertIntoBuilder(ir->builder, copy);
+        operands[i] = evaluate(ir, copies, operands[i]);
+    copy = us_clone_with(ir, value, operands);
+    us_drop_promises(copy);
     us_map_put(ir, copies, value, copy);
     return copy;
 }

@@ -270,7 +270,7 @@ static void build_end(builder *b, const us_step *step)
         LLVMBuildBr(w->ir->builder, header->start);
         return;
     }
-    us_copies repeating;
+    us_copies repeating = {0};
     for (unsigned c = 0; c < w->copy_count; c++)
         repeating.of[c] = load_variable(w->ir, header->arriving.of[c]);
     LLVMBasicBlockRef done = us_new_block(w->ir);

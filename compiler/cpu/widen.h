@@ -72,11 +72,11 @@ LLVMValueRef us_widen_prefetch(const us_widener *w, const us_site *site);
 
 /* How an access of lane type is made at a stride. */
 typedef enum { US_ACCESS_CONTIGUOUS, US_ACCESS_SPREAD, US_ACCESS_SEPARATE } us_access_way;
-us_access_way us_access_way_of(const us_cpu_kernel *k, LLVMValueRef access, int64_t stride);
+us_access_way us_access_way_of(const us_cpu_kernel *k, LLVMValueRef in, int64_t stride);
 
 /* For an access to `array[id ^ step]`, whose lanes stay within one aligned vector of the array: the
  * `xor`, and in *id which of its operands is the id. Else NULL. */
-LLVMValueRef us_butterfly_of(const us_shapes *s, LLVMValueRef access, unsigned *id);
+LLVMValueRef us_butterfly_of(const us_shapes *s, LLVMValueRef in, unsigned *id);
 
 /* widen_across.c: operations in which lanes meet. */
 LLVMValueRef us_reduce_lanes(us_ir *ir, LLVMValueRef values, us_op op);

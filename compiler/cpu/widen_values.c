@@ -95,10 +95,10 @@ LLVMValueRef us_widen_by_lane(const us_widener *w, const us_site *site)
     bits = LLVMBuildLoad2(b, LLVMTypeOf(bits), left, "");
     LLVMValueRef lane = us_intrinsic(ir, "llvm.cttz", US_VALUES(bits, LLVMConstAllOnes(ir->i1)));
     lane = LLVMBuildIntCast2(b, lane, ir->i32, false, "");
-    LLVMValueRef copy = LLVMInstructionClone(site->in);
-    for (int i = 0; i < LLVMGetNumOperands(copy); i++)
-        LLVMSetOperand(copy, i, us_lane(w, LLVMGetOperand(copy, i), site->copy, lane));
-    LLVMInsertIntoBuilder(b, copy);
+    LLVMValueRef *operands = us_operands(ir, site->in);
+    for (int i = 0; i < LLVMGetNumOperands(site->in); i++)
+        operands[i] = us_lane(w, operands[i], site->copy, lane);
+    LLVMValueRef copy = us_clone_with(ir, site->in, operands);
     if (type)
         LLVMBuildStore(b, us_with_lane(w, LLVMBuildLoad2(b, type, result, ""), lane, copy), result);
     bits = LLVMBuildAnd(b, bits, LLVMBuildSub(b, bits, us_const_int(LLVMTypeOf(bits), 1), ""), "");
@@ -126,7 +126,7 @@ static LLVMValueRef widen_check(const us_widener *w, const us_site *site, bool u
 {
     us_ir *ir = w->ir;
     if (uniform) {
-        LLVMValueRef operands[LLVMGetNumOperands(site->in)];
+        LLVMValueRef *operands = us_operands(w->ir, site->in);
         for (unsigned i = 0; i < LLVMGetNumArgOperands(site->in); i++)
             operands[i] = us_built(w, LLVMGetOperand(site->in, i), site->copy);
         return us_build_scalar_check(ir, site->in, operands,
@@ -162,7 +162,7 @@ static LLVMValueRef widen_intrinsic(const us_widener *w, const us_site *site,
 
 static LLVMValueRef widen_math(const us_widener *w, const us_site *site, bool uniform)
 {
-    LLVMValueRef operands[LLVMGetNumOperands(site->in)];
+    LLVMValueRef *operands = us_operands(w->ir, site->in);
     for (unsigned i = 0; i < LLVMGetNumArgOperands(site->in); i++)
         operands[i] = (uniform ? us_built : us_wide)(w, LLVMGetOperand(site->in, i), site->copy);
     return us_cpu_build_math(w->ir, site->in, operands, uniform ? 1 : w->width,
@@ -323,7 +323,7 @@ static LLVMValueRef widen_aggregate(const us_widener *w, const us_site *site)
 
 static LLVMValueRef widen_arithmetic(const us_widener *w, const us_site *site)
 {
-    LLVMValueRef in = site->in, operands[3];
+    LLVMValueRef in = site->in, *operands = us_operands(w->ir, in);
     LLVMOpcode op = us_opcode(in);
     if (!us_is_lane_type(LLVMTypeOf(in)) || !us_is_lane_type(LLVMTypeOf(LLVMGetOperand(in, 0))))
         return widen_aggregate(w, site);

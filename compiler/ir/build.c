@@ -33,6 +33,14 @@ bool us_is_intrinsic(LLVMValueRef value, const char *name)
     return !strncmp(callee, name, length) && (!callee[length] || callee[length] == '.');
 }
 
+LLVMValueRef *us_operands(us_ir *ir, LLVMValueRef in)
+{
+    LLVMValueRef *operands = US_NEW(&ir->arena, LLVMValueRef, LLVMGetNumOperands(in));
+    for (int i = 0; i < LLVMGetNumOperands(in); i++)
+        operands[i] = LLVMGetOperand(in, i);
+    return operands;
+}
+
 uint64_t us_constant_operand(LLVMValueRef in, unsigned index)
 {
     return LLVMConstIntGetZExtValue(LLVMGetOperand(in, index));

@@ -29,6 +29,8 @@ LLVMOpcode us_opcode(LLVMValueRef value);
 const char *us_callee_name(LLVMValueRef value);
 /* True for a call to that intrinsic, given without its type suffix, as "llvm.fma". */
 bool us_is_intrinsic(LLVMValueRef value, const char *name);
+/* A copy in the arena, free to change. For a call, the function comes last. */
+LLVMValueRef *us_operands(us_ir *ir, LLVMValueRef in);
 /* Of an operand that is known to be a constant integer. */
 uint64_t us_constant_operand(LLVMValueRef in, unsigned index);
 bool us_is_division(LLVMValueRef value);                /* of integers; remainders too */

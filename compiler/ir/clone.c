@@ -15,6 +15,14 @@ LLVMValueRef us_clone_instruction(us_ir *ir, LLVMValueRef in)
     return copy;
 }
 
+LLVMValueRef us_clone_with(us_ir *ir, LLVMValueRef in, LLVMValueRef *operands)
+{
+    LLVMValueRef copy = us_clone_instruction(ir, in);
+    for (int i = 0; i < LLVMGetNumOperands(in); i++)
+        LLVMSetOperand(copy, i, operands[i]);
+    return copy;
+}
+
 void us_drop_promises(LLVMValueRef in)
 {
     switch (us_opcode(in)) {

@@ -13,5 +13,8 @@ LLVMBasicBlockRef us_clone_blocks(us_ir *ir, LLVMBasicBlockRef start, LLVMValueR
 /* Inserts a copy of `in` at the builder's position. It still uses the operands of `in`. */
 LLVMValueRef us_clone_instruction(us_ir *ir, LLVMValueRef in);
 
+/* The same, but on other operands. */
+LLVMValueRef us_clone_with(us_ir *ir, LLVMValueRef in, LLVMValueRef *operands);
+
 /* For a copy that runs where the original did not: drops the promises not to overflow. */
 void us_drop_promises(LLVMValueRef in);

@@ -45,9 +45,7 @@ static void settle_fmuladd(us_ir *ir, LLVMValueRef in, bool fuse)
 static LLVMValueRef without_flags(us_ir *ir, LLVMValueRef in)
 {
     unsigned count = LLVMGetNumOperands(in);
-    LLVMValueRef operands[count];
-    for (unsigned i = 0; i < count; i++)
-        operands[i] = LLVMGetOperand(in, i);
+    LLVMValueRef *operands = us_operands(ir, in);
     if (us_opcode(in) == LLVMCall)
         return LLVMBuildCall2(ir->builder, LLVMGetCalledFunctionType(in), LLVMGetCalledValue(in),
                               operands, count - 1, "");

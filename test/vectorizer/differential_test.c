@@ -244,7 +244,8 @@ static int load_module(void **state)
     (void)state;
     static char image[16 << 20];
     FILE *file = fopen(US_KERNEL_DIR "/random.spv", "rb");
-    assert_non_null(file);
+    if (!file)
+        return -1;
     us_source source = {.image = {image, fread(image, 1, sizeof image, file)}};
     assert_int_equal(fclose(file), 0);
     us_log log = {0};

@@ -80,8 +80,7 @@ static void statement_of_one(place at)
                   "atomic_add(&counters[E % COUNTERS], E);\n",
                   "atomic_add(&counters[K % COUNTERS], E);\n",
                   "out[3 * total + 3 * me + 2] += V; out[3 * total + 3 * me + K % 2] = V;\n",
-                  "{ global uint *r = out + 3 * total + 3 * me; r[1] = E; r[K % 3] ^= r[K % 3]; "
-                  "r[0] = V; r[2] += V; }\n"),
+                  "own[1] = E; own[K % 3] ^= own[K % 3]; own[0] = V; own[2] += V;\n"),
            at);
 }
 
@@ -96,17 +95,16 @@ static void statement_of_all(place at)
         return;
     }
     expand(
-        ONE_OF("tile[mine] = E;\nSYNC;\nV += tile[E % size];\nSYNC;\n",
-               "tile[mine] = E;\nSYNC;\nV += mine >= m ? tile[mine - m] : tile[0];\nSYNC;\n",
-               "tile[mine] = E;\nSYNC;\nif (mine < size / 2) V += tile[mine + size / 2];\nSYNC;\n",
-               "bins[mine] = 0;\nSYNC;\natomic_add(&bins[E % size], E);\n"
-               "SYNC;\nV += bins[mine];\nSYNC;\n",
-               "V += work_group_reduce_add(E);\n",
-               "tile[mine] = E;\nSYNC;\nif ((mine ^ m) < size && C) tile[mine ^ m] += E;\nSYNC;\nV "
-               "+= tile[mine];\nSYNC;\n",
-               "V ^= work_group_scan_inclusive_add(E);\n",
-               "V += work_group_broadcast(E, (size_t)0, (size_t)0, (size_t)0);\n",
-               "if (in[me] == NEVER) return;\nSYNC;\n"),
+        ONE_OF(
+            "tile[mine] = E;\nSYNC;\nV += tile[E % size];\nSYNC;\n",
+            "tile[mine] = E;\nSYNC;\nV += mine >= m ? tile[mine - m] : tile[0];\nSYNC;\n",
+            "tile[mine] = E;\nSYNC;\nif (mine < size / 2) V += tile[mine + size / 2];\nSYNC;\n",
+            "bins[mine] = 0; SYNC; atomic_add(&bins[E % size], E); SYNC; V += bins[mine]; SYNC;\n",
+            "V += work_group_reduce_add(E);\n",
+            "tile[mine] = E; SYNC; if ((mine ^ m) < size && C) tile[mine ^ m] += E; SYNC; T",
+            "V ^= work_group_scan_inclusive_add(E);\n",
+            "V += work_group_broadcast(E, (size_t)0, (size_t)0, (size_t)0);\n",
+            "if (in[me] == NEVER) return;\nSYNC;\n"),
         at);
 }
 
@@ -172,14 +170,17 @@ static void expand(const char *text, place at)
         case 'L': at.loops ? printf("(i%u %% 8)", below(at.loops)) : printf("1u"); break;
         case 'R': read_memory(at); break;
         case 'S': statement(at); break;
-        case 'U': expand(ONE_OF("m", "(uint)n", "group", "(m + K)", "in[m]"), at); break;
+        case 'T': expand("V += tile[mine];\nSYNC;\n", at); break;
+case 'U': expand(ONE_OF("m", "(uint)n", "group", "(m + K)", "in[m]"), at); break;
         case 'V': printf("v%u", below(4)); break;
         default: putchar(*c);
         }
     }
 }
 
-static const char prologue[] = "#include \"test/vectorizer/layout.h\"\n"
+static const char prologue[] = "// NOLINT"
+                               "BEGIN: random code is redundant\n"
+                               "#include \"test/vectorizer/layout.h\"\n"
                                "#define SYNC barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)\n"
                                "#define NEVER 0xffffffffu\n"
                                "#define ID(d) (uint)(get_global_id(d) - get_global_offset(d))\n"
@@ -192,6 +193,7 @@ static const char prologue[] = "#include \"test/vectorizer/layout.h\"\n"
 static const char opening[] =
     "uint x = ID(0), y = ID(1), me = (ID(2) * get_global_size(1) + y) * get_global_size(0) + x;\n"
     "uint total = get_global_size(0) * get_global_size(1) * get_global_size(2);\n"
+    "global uint *own = out + 3 * total + 3 * me;\n"
     "uint v0 = x, v1 = m, v2 = in[me], v3 = 7, table[6] = {1, 2, 3, 4, 5, 6};\n";
 
 static const char group_opening[] =
@@ -225,6 +227,7 @@ int main(int argc, char **argv)
     puts("#ifndef __OPENCL_C_VERSION__\nconst reference_kernel reference_kernels[] = {");
     for (unsigned k = 0; k < count; k++)
         printf("{\"random%u\", random%u, %u},\n", k, k, lanes_of(k));
-    puts("{0}};\n#endif");
+    puts("{0}};\n#endif\n// NOLINT"
+         "END");
     return 0;
 }
