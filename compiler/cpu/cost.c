@@ -177,7 +177,7 @@ static double latency_of(const model *m, LLVMValueRef in)
     if (op == LLVMPHI || op == LLVMFreeze || op == LLVMBitCast || op == LLVMGetElementPtr)
         return 0;
     if (op == LLVMLoad)
-        return 6;
+        return is_wide(m, LLVMGetOperand(in, 0)) ? 12 + 3.5 * m->s->plan.width : 6;
     if (is_slow_arithmetic(in))
         return 13;
     if (us_is_float(LLVMTypeOf(in)) && op != LLVMSelect && op != LLVMFNeg)

@@ -12,18 +12,29 @@ static bool may_contract(LLVMValueRef in)
     return LLVMGetFastMathFlags(in) & LLVMFastMathAllowContract;
 }
 
-static bool is_fusable(LLVMValueRef product, LLVMValueRef sum)
+static bool is_sum(LLVMValueRef in)
 {
-    return us_opcode(product) == LLVMFMul && may_contract(product) &&
-           !LLVMGetNextUse(LLVMGetFirstUse(product)) &&
-           LLVMGetInstructionParent(product) == LLVMGetInstructionParent(sum);
+    return (us_opcode(in) == LLVMFAdd || us_opcode(in) == LLVMFSub) && may_contract(in);
+}
+
+/* Fusing pays if it leaves no use of the product. */
+static bool is_fusable(LLVMValueRef product)
+{
+    if (us_opcode(product) != LLVMFMul || !may_contract(product))
+        return false;
+    US_EACH_USE (product, use) {
+        LLVMValueRef sum = LLVMGetUser(use);
+        if (!is_sum(sum) || LLVMGetOperand(sum, 0) == LLVMGetOperand(sum, 1))
+            return false;
+    }
+    return true;
 }
 
 static void fuse_sum(us_ir *ir, LLVMValueRef sum)
 {
-    unsigned side = !is_fusable(LLVMGetOperand(sum, 0), sum);
+    unsigned side = !is_fusable(LLVMGetOperand(sum, 0));
     LLVMValueRef product = LLVMGetOperand(sum, side);
-    if (!is_fusable(product, sum))
+    if (!is_fusable(product))
         return;
     us_build_before(ir, sum);
     LLVMValueRef terms[] = {LLVMGetOperand(product, 0), LLVMGetOperand(product, 1),
@@ -31,7 +42,6 @@ static void fuse_sum(us_ir *ir, LLVMValueRef sum)
     if (us_opcode(sum) == LLVMFSub)
         terms[side ? 0 : 2] = LLVMBuildFNeg(ir->builder, terms[side ? 0 : 2], "");
     us_replace(sum, us_intrinsic(ir, "llvm.fma", terms, 3));
-    us_replace(product, NULL);
 }
 
 static void settle_fmuladd(us_ir *ir, LLVMValueRef in, bool fuse)
@@ -65,8 +75,7 @@ void us_fix_contraction(us_ir *ir, bool has_fma)
                     us_size_of(ir, us_scalar_type(LLVMTypeOf(in))) > 2;
         if (us_is_intrinsic(in, "llvm.fmuladd"))
             settle_fmuladd(ir, in, fuse);
-        else if (fuse && (us_opcode(in) == LLVMFAdd || us_opcode(in) == LLVMFSub) &&
-                 may_contract(in))
+        else if (fuse && is_sum(in))
             fuse_sum(ir, in);
     }
     /* Setting flags can only add some, so each such instruction is built again without. */
