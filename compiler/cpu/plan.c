@@ -135,7 +135,12 @@ static void try_jams(const us_cpu_kernel *k, LLVMValueRef item, LLVMValueRef gua
     enum { GUARD_CYCLES = 3 };
     const us_cfg *cfg = us_cfg_of(k->ir, item);
     us_plan plan = plain.plan;
-    for (plan.jam[1] = 1; plan.jam[1] <= (uses_id(item, !plan.axis) ? 4 : 1); plan.jam[1] *= 2) {
+    /* Each row is another stream for the prefetchers, which only reuse in a loop makes up for. */
+    unsigned rows = !uses_id(item, !plan.axis) ? 1
+                    : k->has_barriers          ? US_MAX_COPIES
+                    : cfg->loops.count         ? 4
+                                               : 2;
+    for (plan.jam[1] = 1; plan.jam[1] <= rows; plan.jam[1] *= 2) {
         for (plan.jam[0] = 1; fits(k, region, plan); plan.jam[0] *= 2) {
             double copies = plan.jam[0] * plan.jam[1], parts = share_of_parts(k, guard, plan);
             double cycles = (1 - parts) * cycles_of(k, cfg, plan) + parts * plain.cycles +
