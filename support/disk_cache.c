@@ -59,12 +59,7 @@ us_cache_key us_cache_key_of(const us_bytes *parts, size_t count)
 
 static uint64_t limit_bytes(void)
 {
-    const char *text = getenv("UNDERSTUDY_CACHE_MAX_MB");
-    char *end = NULL;
-    uint64_t megabytes = text ? strtoull(text, &end, 10) : 0;
-    if (end == text || *end || megabytes > UINT32_MAX)
-        megabytes = DEFAULT_LIMIT_MB;
-    return megabytes << 20;
+    return us_option_number(US_OPTION_CACHE_MAX_MB, DEFAULT_LIMIT_MB) << 20;
 }
 
 /* Returns 0 or an errno value. Leaves room for a shard's name. */

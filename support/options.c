@@ -92,5 +92,6 @@ bool us_options_check(us_log *log)
 {
     return check_backend(log) && check_number(US_OPTION_DEVICES, 1, US_MAX_DEVICES, log) &&
            check_number(US_OPTION_SEED, 0, UINT64_MAX, log) &&
-           check_number(US_OPTION_EXPLORE, 1, UINT32_MAX, log);
+           check_number(US_OPTION_EXPLORE, 1, UINT32_MAX, log) &&
+           check_number(US_OPTION_CACHE_MAX_MB, 0, UINT32_MAX, log);
 }

@@ -33,7 +33,8 @@
     X(SHOW_SYCL_BACKEND, "show-sycl-backend", "", \
       "Report to a C program the backend id that SYCL programs are shown.") \
     X(CACHE_DIR, "cache-dir", "DIR", \
-      "Keep compiled kernels here. Default: understudy in the XDG cache folder.")
+      "Keep compiled kernels here. Default: understudy in the XDG cache folder.") \
+    X(CACHE_MAX_MB, "cache-max-mb", "N", "Keep the cache below N MiB. Default: 512. 0 turns it off.")
 // clang-format on
 
 #define X(ID, ...) US_OPTION_##ID,

@@ -1,4 +1,5 @@
 #include "support/disk_cache.h"
+#include "support/options.h"
 #include "tools/commands.h"
 
 #include <getopt.h>
@@ -16,6 +17,10 @@ int us_command_cache(int argc, char **argv)
     bool clear = strcmp(action, "clear") == 0;
     if (!clear && strcmp(action, "info") != 0)
         return us_usage_error("cache takes info or clear");
+
+    us_log log = {0};
+    if (!us_options_check(&log))
+        return us_log_error(&log, US_EXIT_USAGE);
 
     us_cache_usage usage = {0};
     int error = clear ? us_cache_clear(&usage) : us_cache_measure(&usage);

@@ -4,6 +4,8 @@
 #include "runtime/exports/kinds.h"
 #include "runtime/layers/layers.h"
 
+#include <pthread.h>
+#include <search.h>
 #include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
@@ -118,24 +120,44 @@ static ur_result_t fill_output(const us_call *call, uint32_t index)
     return UR_RESULT_SUCCESS;
 }
 
+/* A search tree of what was allocated here, since a callback may hand out memory of its own. */
+static void *allocations;
+static pthread_mutex_t allocations_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static ur_result_t allocate(size_t size, void **out)
+{
+    void *memory = calloc(1, size);
+    pthread_mutex_lock(&allocations_lock);
+    bool kept = memory && tsearch(memory, &allocations, us_compare_addresses);
+    pthread_mutex_unlock(&allocations_lock);
+    if (!kept) {
+        free(memory);
+        return us_out_of_memory();
+    }
+    *out = memory;
+    return UR_RESULT_SUCCESS;
+}
+
+static void free_if_ours(void *memory)
+{
+    pthread_mutex_lock(&allocations_lock);
+    if (tdelete(memory, &allocations, us_compare_addresses))
+        free(memory);
+    pthread_mutex_unlock(&allocations_lock);
+}
+
 static ur_result_t handle_memory(const us_call *call)
 {
     if (call->id == US_CALL_urEnqueueMemBufferMap)
         return map_buffer(call->params);
+    bool frees = call->id == US_CALL_urUSMFree || call->id == US_CALL_urEnqueueUSMFreeExp;
     for (uint32_t i = 0; i < call->info->parameter_count; i++) {
         const char *name = call->info->parameters[i].name;
-        if (strcmp(name, "ppMem") == 0 && strstr(call->info->name, "USM")) {
-            void **memory = (void **)us_call_pointer(call, i);
-            *memory = calloc(1, us_call_named(call, "size"));
-            return *memory ? UR_RESULT_SUCCESS : us_out_of_memory();
-        }
+        if (strcmp(name, "ppMem") == 0)
+            return allocate(us_call_named(call, "size"), (void **)us_call_pointer(call, i));
+        if (frees && strcmp(name, "pMem") == 0)
+            free_if_ours(us_call_pointer(call, i));
     }
-    /* A real context's memory stays the core's, whatever else the call was given. */
-    if (call->id == US_CALL_urUSMFree)
-        free(us_call_pointer(call, 1));
-    if (call->id == US_CALL_urEnqueueUSMFreeExp &&
-        us_object_is(us_call_pointer(call, 0), US_KIND_DUMMY))
-        free(us_call_pointer(call, 2));
     return UR_RESULT_SUCCESS;
 }
 

@@ -26,6 +26,12 @@ static inline unsigned us_layers_wanted(void)
 
 ur_result_t us_layers_call(us_call_id id, void *params);
 
+/* The order of the layers' search trees. */
+static inline int us_compare_addresses(const void *left, const void *right)
+{
+    return ((uintptr_t)left > (uintptr_t)right) - ((uintptr_t)left < (uintptr_t)right);
+}
+
 /* loader.c */
 unsigned us_layers_from_environment(void);
 /* Writes " at FILE:LINE" if the program's callback knows the current call, else nothing. */

@@ -24,9 +24,7 @@ static bool incomplete; /* memory ran out, so an unknown handle proves nothing *
 
 static int compare(const void *left, const void *right)
 {
-    uintptr_t a = (uintptr_t)((const holding *)left)->handle;
-    uintptr_t b = (uintptr_t)((const holding *)right)->handle;
-    return (a > b) - (a < b);
+    return us_compare_addresses(((const holding *)left)->handle, ((const holding *)right)->handle);
 }
 
 /* The others belong to the runtime or to their command buffer, or exist before the layers. */

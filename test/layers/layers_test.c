@@ -333,6 +333,7 @@ TEST(with_mocking_enabled_every_handle_is_a_dummy)
     OK(urUSMDeviceAlloc(context, device, NULL, NULL, 8, &memory));
     memset(memory, 1, 8);
     OK(urUSMFree(context, memory));
+    OK(urUSMFree(context, &memory)); /* as if a callback had handed it out */
     OK(urMemBufferCreate(context, 0, 8, NULL, &buffer));
     OK(urEnqueueMemBufferMap(queue, buffer, true, 0, 4, 4, 0, NULL, NULL, &memory));
     memset(memory, 1, 4);
