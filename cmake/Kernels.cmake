@@ -36,9 +36,9 @@ if(US_WITH_SYCL AND EXISTS ${US_DPCPP_DIR}/bin/icpx)
 endif()
 
 # us_add_sycl_program(NAME FILE.cpp [flag...])
-# Builds NAME in this build folder with icpx -fsycl, as a user would, if DPC++ is there. These are
-# slow to compile, so only the targets sycl_NAME and sycl_programs build it.
-add_custom_target(sycl_programs)
+# Builds NAME in this build folder with icpx -fsycl, as a user would, if DPC++ is there. Its target
+# is sycl_NAME.
+add_custom_target(sycl_programs ALL)
 function(us_add_sycl_program name source)
   if(NOT US_HAVE_SYCL)
     return()
