@@ -52,7 +52,7 @@ typedef enum {
     US_SITE_COLLECTIVE = 1 << 10, /* a barrier that is part of a group algorithm */
     US_SITE_UPDATED =
         1 << 11, /* a read, or the write of the same bytes that stands for it in races */
-    US_SITE_LIBRARY = 1 << 12, /* no code of the user's is on the way to it */
+    US_SITE_LIBRARY = 1 << 12, /* in the code of a library such as oneDPL */
 } us_site_flag;
 
 typedef struct {

@@ -44,6 +44,21 @@ static bool leads_to(LLVMBasicBlockRef from, LLVMBasicBlockRef to)
     return true;
 }
 
+/* LLVM tests the upper field of a struct that it loaded whole as `whole > 0xffffffff`. */
+unsigned us_bytes_ignored_by(LLVMValueRef comparison)
+{
+    LLVMValueRef limit = LLVMGetOperand(comparison, 1);
+    LLVMIntPredicate test = LLVMGetICmpPredicate(comparison);
+    if (!LLVMIsAConstantInt(limit) ||
+        LLVMTypeOf(limit) != LLVMInt64TypeInContext(LLVMGetTypeContext(LLVMTypeOf(limit))) ||
+        test == LLVMIntEQ || test == LLVMIntNE)
+        return 0;
+    bool above =
+        test == LLVMIntUGT || test == LLVMIntSGT || test == LLVMIntULE || test == LLVMIntSLE;
+    uint64_t edge = LLVMConstIntGetZExtValue(limit) + above;
+    return (unsigned)__builtin_ctzll(edge | UINT64_C(1) << 63) / 8;
+}
+
 static bool is_used(search *state, LLVMValueRef value, bool computed);
 
 static bool is_used_along(search *state, LLVMValueRef value, bool computed, LLVMBasicBlockRef from,
@@ -89,6 +104,7 @@ static bool is_used_by(search *state, LLVMValueRef value, bool computed, LLVMVal
     case LLVMBr:
     case LLVMSwitch: return true;
     case LLVMSelect: return LLVMGetOperand(user, 0) == value && is_used(state, user, true);
+    case LLVMICmp: return (computed || !us_bytes_ignored_by(user)) && is_used(state, user, true);
     case LLVMZExt:
     case LLVMFreeze:
     case LLVMBitCast:

@@ -114,6 +114,9 @@ void us_check_mark_races(us_checker *checker);
 /* Whether the load's whole value is used on every path from it, so that it needs no shadow. */
 bool us_is_certainly_used(us_checker *checker, LLVMValueRef load);
 
+/* How many low bytes of its first operand cannot change the result of an integer comparison. */
+unsigned us_bytes_ignored_by(LLVMValueRef comparison);
+
 /* shadows.c */
 /* Builds the shadows of values, and fills in those of the accesses and the list of uses. */
 void us_check_build_shadows(us_checker *checker);

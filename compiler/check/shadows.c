@@ -227,6 +227,10 @@ static LLVMValueRef build_shadow(const flow *f, LLVMValueRef in)
     case LLVMAShr: return of_shift(f, in);
     case LLVMAnd:
     case LLVMOr: return of_bitwise(f, in);
+    case LLVMICmp:
+        if (us_bytes_ignored_by(in))
+            return spread(f, keep(f, operand_shadow(f, in, 0), ~0u << us_bytes_ignored_by(in)), in);
+        return of_arithmetic(f, in);
     case LLVMExtractElement: return of_extraction(f, in);
     case LLVMInsertElement: return of_insertion(f, in);
     case LLVMCall: return of_call(f, in);

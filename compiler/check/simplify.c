@@ -7,7 +7,7 @@
  * here removes the last access to any byte of global or local memory. */
 #include "compiler/check/checker.h"
 
-enum { UNROLLED_PIECES = 8 };
+enum { UNROLLED_PIECES = 8, SROA_ROUNDS = 2 };
 
 static bool is_transfer(LLVMValueRef in)
 {
@@ -200,9 +200,14 @@ void us_check_simplify(us_ir *ir)
 {
     drop_promises(ir);
     us_ir_passes(ir, "function(mem2reg)");
-    keep_stray_accesses(ir);
-    us_ir_passes(ir, "function(sroa)");
+    /* In unoptimised code, an index becomes a constant only once the variable that holds it has
+     * gone. */
+    for (unsigned round = 0; round < SROA_ROUNDS; round++) {
+        keep_stray_accesses(ir);
+        us_ir_passes(ir, "function(sroa,instsimplify)");
+    }
     split_accesses(ir);
+    keep_stray_accesses(ir);
     /* A load that is hoisted now is checked once; a guarded one can no longer be moved. Stores that
      * are overwritten at once must go: for a hierarchical kernel, DPC++ has all items clear and
      * then fill one local object, which is harmless only because they end with the same values. */

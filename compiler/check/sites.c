@@ -79,15 +79,12 @@ static us_place place_of(us_ir *ir, LLVMValueRef in)
     return own;
 }
 
-/* Without lines, the user's code may have been inlined into a function of SYCL's. But a kernel that
- * oneAPI's libraries named is theirs. */
+/* oneAPI's libraries name their kernels, which tells them apart even without lines. */
 static bool is_library(const us_ir *ir, const us_place *place)
 {
     static const char oneapi[] = "6oneapi";
-    const char *name = ir->info->name;
-    if (place->line)
-        return us_place_is_library(place);
-    return !strncmp(name + strspn(name, "_ZTSNK"), oneapi, strlen(oneapi));
+    const char *name = ir->info->name + strspn(ir->info->name, "_ZTSNK");
+    return !strncmp(name, oneapi, strlen(oneapi)) && (!place->line || us_place_is_library(place));
 }
 
 static uint32_t add_text(us_checker *checker, const char *text)

@@ -24,13 +24,15 @@ ALWAYS_INLINE unsigned touch_line(us_seat *seat, const us_trace *trace, us_line_
     if (trace->touched.chunks) {
         us_touched_page *page = us_page_table_get(&trace->touched, part.line / US_PAGE_LINES);
         uint64_t old = page ? page->lines[part.line % US_PAGE_LINES] : 0;
-        if (part.bytes & ~old) {
-            news = FRESH;
-            if (page &&
-                ((old | part.bytes) != US_WHOLE_LINE || ++page->whole_lines < US_PAGE_LINES))
-                page->lines[part.line % US_PAGE_LINES] = old | part.bytes;
-            else
-                us_start_or_end_page(seat, trace->reach, part);
+        news = part.bytes & ~old ? FRESH : 0;
+        /* Anything but the first or the last bytes of a page. */
+        if (news && page && page->whole_lines < US_PAGE_LINES - 1) {
+            page->lines[part.line % US_PAGE_LINES] = old | part.bytes;
+            page->whole_lines += (old | part.bytes) == US_WHOLE_LINE;
+        } else if (news) {
+            uint64_t begin = part.line * US_LINE + us_first_bit(part.bytes);
+            us_touch_range(seat, trace->reach, begin,
+                           part.line * US_LINE + us_last_bit(part.bytes) + 1);
         }
     }
     if (trace->defined && part.bytes & ~us_defined_in(trace->defined, part.line)) {
@@ -41,6 +43,14 @@ ALWAYS_INLINE unsigned touch_line(us_seat *seat, const us_trace *trace, us_line_
     return news;
 }
 
+ALWAYS_INLINE void widen_bounds(us_trace *trace, uint64_t offset, unsigned count)
+{
+    if (trace->stride != trace->element)
+        us_trace_find_stride(trace, offset, count);
+    trace->lowest = us_min(trace->lowest, offset);
+    trace->highest = us_max(trace->highest, offset + (uint64_t)(count - 1) * trace->element);
+}
+
 ALWAYS_INLINE unsigned touch(us_seat *seat, us_trace *trace, uint64_t offset, unsigned count)
 {
     unsigned news = 0;
@@ -48,12 +58,8 @@ ALWAYS_INLINE unsigned touch(us_seat *seat, us_trace *trace, uint64_t offset, un
     do
         news |= touch_line(seat, trace, us_take_line(&at, end));
     while (at < end);
-    if (news & FRESH) {
-        if (trace->stride != size)
-            us_trace_find_stride(trace, offset, count);
-        trace->lowest = us_min(trace->lowest, offset);
-        trace->highest = us_max(trace->highest, end - size);
-    }
+    if (news & FRESH)
+        widen_bounds(trace, offset, count);
     return news;
 }
 
@@ -203,12 +209,15 @@ static void end_stream(us_seat *seat, us_window *window)
         return;
     us_trace *trace = window->trace;
     run lanes = run_of(seat, trace, window->next - steps * window->step, 0, window->lanes);
-    if (window->step == (uint64_t)lanes.count * trace->element) {
-        lanes.count *= steps;
-        steps = 1;
-    }
-    for (; steps--; lanes.offset += window->step)
-        touch(seat, trace, lanes.offset, lanes.count);
+    uint64_t length = (uint64_t)lanes.count * trace->element;
+    widen_bounds(trace, lanes.offset, lanes.count);
+    widen_bounds(trace, lanes.offset + (steps > 1) * window->step, lanes.count);
+    widen_bounds(trace, lanes.offset + (steps - 1) * window->step, lanes.count);
+    if (window->step == length)
+        us_touch_range(seat, trace->reach, lanes.offset, lanes.offset + steps * length);
+    else
+        for (; steps--; lanes.offset += window->step)
+            touch(seat, trace, lanes.offset, lanes.count);
 }
 
 void us_end_streams(us_seat *seat)
@@ -218,7 +227,8 @@ void us_end_streams(us_seat *seat)
 }
 
 /* Guesses that the instruction goes on as from its last access to this one. */
-static void start_stream(us_window *window, uint64_t address, uint64_t lanes, run last)
+static void start_stream(const us_seat *seat, us_window *window, uint64_t address, uint64_t lanes,
+                         run last)
 {
     const us_trace *trace = window->trace;
     uint64_t step = address - (window->next - window->step);
@@ -229,7 +239,7 @@ static void start_stream(us_window *window, uint64_t address, uint64_t lanes, ru
     if (!steady || step - 1 >= MAX_STREAM_STEP)
         return;
     uint64_t end = last.offset + (uint64_t)last.count * trace->element;
-    uint64_t limit = us_defined_end(trace->reach, last.offset);
+    uint64_t limit = us_defined_end(seat, trace, last.offset);
     if (limit > end)
         window->steps_allowed = window->steps_left =
             us_min((limit - end) / window->step, MAX_STREAM_STEPS);
@@ -258,7 +268,7 @@ static __attribute__((noinline)) uint32_t visit_vector(us_check_context *context
         return visit_any(context, call, address, item, lanes, false);
     unsigned news = visit(seat, trace, all, false, 0);
     if (!(news & UNDEFINED) && trace->touched.chunks)
-        start_stream(window, address, lanes, all);
+        start_stream(seat, window, address, lanes, all);
     if (!news && !trace->may_race)
         us_offer_window(seat, call, trace, all.offset);
     return news & SHADOWED;

@@ -5,9 +5,12 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 /* As an integer or a float it is large and negative, and as a pointer it is invalid. */
 enum { POISON = 0xcd };
+
+enum { MAPPED_BYTES = 256 << 10 };
 
 enum { UNTOUCHED, BEING_POISONED, TOUCHED };
 
@@ -19,9 +22,28 @@ static size_t table_bytes(uint64_t size)
     return us_divide_up(size, US_LINE) * sizeof(uint64_t) + us_divide_up(size, US_PAGE);
 }
 
+/* An allocation may be far larger than the host's memory, as long as little of it is touched. */
+static void *allocate_zeros(size_t bytes)
+{
+    if (bytes < MAPPED_BYTES)
+        return calloc(1, bytes);
+    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return memory == MAP_FAILED ? NULL : memory;
+}
+
+void us_shadows_destroy(us_shadows *shadows)
+{
+    size_t bytes = shadows ? sizeof *shadows + table_bytes(shadows->size) : 0;
+    if (bytes < MAPPED_BYTES)
+        free(shadows);
+    else
+        munmap(shadows, bytes);
+}
+
 us_shadows *us_shadows_create(uint8_t *data, uint64_t size)
 {
-    us_shadows *shadows = calloc(1, sizeof *shadows + table_bytes(size));
+    us_shadows *shadows = allocate_zeros(sizeof *shadows + table_bytes(size));
     if (!shadows)
         return NULL;
     shadows->data = data;
@@ -45,7 +67,7 @@ us_shadows *us_shadows_of(us_allocation *allocation)
         if (atomic_compare_exchange_strong(&allocation->shadows, &shadows,
                                            made ? made : &untracked))
             return made;
-        free(made);
+        us_shadows_destroy(made);
     }
     return shadows == &untracked ? NULL : shadows;
 }
@@ -54,7 +76,7 @@ void us_checks_release(us_allocation *allocation)
 {
     us_shadows *shadows = atomic_exchange(&allocation->shadows, NULL);
     if (shadows != &untracked)
-        free(shadows);
+        us_shadows_destroy(shadows);
 }
 
 static void touch_page(us_shadows *shadows, uint64_t page, bool poison)

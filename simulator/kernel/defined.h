@@ -14,8 +14,9 @@ struct us_shadows {
     _Atomic uint64_t lines[];
 };
 
-/* All undefined; from calloc. NULL without memory. */
+/* All undefined. NULL without memory. */
 us_shadows *us_shadows_create(uint8_t *data, uint64_t size);
+void us_shadows_destroy(us_shadows *shadows); /* NULL is allowed */
 void us_shadows_reset(us_shadows *shadows);
 /* NULL if all its bytes count as defined. */
 us_shadows *us_shadows_of(us_allocation *allocation);

@@ -34,6 +34,7 @@ typedef struct us_reach {
     uint64_t first_page, last_page;
     us_extent quiet;   /* bytes that are known to be both touched and defined */
     us_extent defined; /* and to be defined */
+    uint64_t asked;    /* how often that has been too little */
     struct us_trace *traces;
     struct us_reach *next;
 } us_reach;
@@ -136,6 +137,7 @@ typedef struct us_seat {
 
     us_window **local_windows; /* those that are open on local memory */
     uint32_t local_window_count;
+    bool stores_undefined;
     us_touched_page *spare_pages;
     uint64_t *spare_cells[US_CELL_SIZES];
     us_undefined_read *undefined_by_item, *undefined_by_site; /* the latest ones */
@@ -187,8 +189,7 @@ us_region *us_region_at(us_seat *seat, uint64_t address);
 /* touches.c */
 /* NULL where there is nothing to track. */
 us_trace *us_trace_at(us_seat *seat, uint32_t site, uint64_t address);
-/* Records new bytes that are the first of their page, or that complete it. */
-void us_start_or_end_page(us_seat *seat, us_reach *reach, us_line_part part);
+void us_touch_range(us_seat *seat, us_reach *reach, uint64_t begin, uint64_t end);
 /* Comes before the trace's bounds take in `count` consecutive elements from `offset`. */
 void us_trace_find_stride(us_trace *trace, uint64_t offset, unsigned count);
 bool us_collect_footprint(us_checked_launch *launch, us_footprint *footprint);
@@ -208,11 +209,12 @@ static inline uint64_t us_quiet_in(const us_page_table *touched, const us_shadow
 }
 
 /* windows.c */
-/* Up to where the bytes from `offset` are defined, as far as a short look can tell. */
-uint64_t us_defined_end(us_reach *reach, uint64_t offset);
+/* Up to where the bytes from `offset` are defined, or less if finding out would cost too much. */
+uint64_t us_defined_end(const us_seat *seat, const us_trace *trace, uint64_t offset);
 /* The call has touched nothing new at `offset`: lets it skip the bytes around that are alike. */
 void us_offer_window(us_seat *seat, const us_check_call *call, us_trace *trace, uint64_t offset);
 void us_close_local_windows(us_seat *seat);
+void us_note_undefined_store(us_seat *seat, const us_region *region);
 
 /* undefined.c */
 /* One item reads bytes of which some may be undefined. Returns the shadow of its value. */

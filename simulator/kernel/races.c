@@ -283,7 +283,9 @@ static void report(const piece *p, uint64_t old, uint64_t new, uint64_t element)
     if (is_atomic(&seat->sites[site_of(seat, old)]) && is_atomic(p->trace->site)) {
         finding.summary = "two work-groups share an atomic whose scope is one work-group";
         finding.hint = "give the atomic memory_scope::device";
-    } else if (group_of(seat, old) != group_of(seat, new)) {
+    } else if (!finding.accesses[0].has_group ||
+               memcmp(finding.accesses[0].group, finding.accesses[1].group,
+                      sizeof finding.accesses[0].group) != 0) {
         finding.summary = "two work-items touch the same bytes with nothing to order them";
         finding.hint = "give each work-item its own bytes, make both accesses atomic, or split the "
                        "kernel in two; a barrier orders only one work-group";

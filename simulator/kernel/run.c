@@ -63,7 +63,7 @@ static void destroy_seat(us_seat *seat)
     if (!seat)
         return;
     free(seat->local.data);
-    free(seat->local.defined);
+    us_shadows_destroy(seat->local.defined);
     us_arena_free(&seat->arena);
     free(seat);
 }

@@ -88,18 +88,39 @@ static us_touched_page *add_page(us_seat *seat, us_reach *reach, uint64_t number
     return us_needed(seat->launch, us_page_table_add(&reach->touched, &seat->arena, number, page));
 }
 
-void us_start_or_end_page(us_seat *seat, us_reach *reach, us_line_part part)
+static void touch_in_page(us_seat *seat, us_reach *reach, uint64_t at, uint64_t end)
 {
-    uint64_t number = part.line / US_PAGE_LINES;
+    uint64_t number = at / US_PAGE;
     us_touched_page *page = us_page_table_get(&reach->touched, number);
-    if (page) {
-        atomic_store_explicit(us_page_table_find(&reach->touched, number), (void *)&whole_page,
-                              memory_order_relaxed);
-        page->next_spare = seat->spare_pages;
-        seat->spare_pages = page;
-    } else if ((page = add_page(seat, reach, number))) {
-        page->lines[part.line % US_PAGE_LINES] = part.bytes;
-        page->whole_lines = part.bytes == US_WHOLE_LINE;
+    if (page == &whole_page || (!page && !(page = add_page(seat, reach, number))))
+        return;
+    uint64_t whole_lines = page->whole_lines;
+    if (end - at == US_PAGE) {
+        whole_lines = US_PAGE_LINES;
+    } else {
+        uint64_t *line = &page->lines[at % US_PAGE / US_LINE],
+                 *last = &page->lines[(end - 1) % US_PAGE / US_LINE];
+        for (uint64_t bytes = US_WHOLE_LINE << at % US_LINE; line <= last;
+             line++, bytes = US_WHOLE_LINE) {
+            bytes &= line == last ? US_WHOLE_LINE >> -end % US_LINE : US_WHOLE_LINE;
+            whole_lines += *line != US_WHOLE_LINE && (*line | bytes) == US_WHOLE_LINE;
+            *line |= bytes;
+        }
+    }
+    page->whole_lines = whole_lines;
+    if (whole_lines < US_PAGE_LINES)
+        return;
+    atomic_store_explicit(us_page_table_find(&reach->touched, number), (void *)&whole_page,
+                          memory_order_relaxed);
+    page->next_spare = seat->spare_pages;
+    seat->spare_pages = page;
+}
+
+void us_touch_range(us_seat *seat, us_reach *reach, uint64_t begin, uint64_t end)
+{
+    for (uint64_t stop; begin < end; begin = stop) {
+        stop = us_min(end, (begin / US_PAGE + 1) * US_PAGE);
+        touch_in_page(seat, reach, begin, stop);
     }
 }
 

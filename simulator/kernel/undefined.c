@@ -121,6 +121,6 @@ void us_write_undefined(us_seat *seat, const us_trace *trace, uint64_t offset, u
     /* What has been reported counts as defined, so that one bug gives one report. */
     uint32_t undefined = shadow & ~computed & us_bit_run(0, site->size);
     set_bytes(region->defined, offset, site->size, undefined);
-    if (undefined && region == &seat->local)
-        us_close_local_windows(seat);
+    if (undefined)
+        us_note_undefined_store(seat, region);
 }

@@ -6,64 +6,77 @@
 #include "simulator/kernel/launch.h"
 
 /* Each call earns some lines of scanning, so that scans cost a bounded share of the time. */
-enum { CREDIT_PER_CALL = 2, MAX_CREDIT = 1 << 12, COST_OF_FAILURE = 64 };
+enum { CREDIT_PER_CALL = 2, MAX_CREDIT = 1 << 12, COST_OF_FAILURE = 64, LINES_PER_QUESTION = 256 };
 
-enum { LOOK_AHEAD = 16 << 10 };
+/* A search for the bytes around an offset that have their bits set in both tables. */
+typedef struct {
+    const us_page_table *touched;
+    const us_region *region;
+    us_extent known; /* needs no look */
+    uint64_t cost;
+} search;
 
-uint64_t us_defined_end(us_reach *reach, uint64_t offset)
+static uint64_t run_end(search *s, uint64_t at)
 {
-    const us_region *region = reach->region;
-    us_extent *known = &reach->defined;
-    if (!region->defined)
-        return region->size;
-    if (offset < known->begin || offset > known->end)
-        *known = (us_extent){offset, offset};
-    for (uint64_t limit = us_min(offset + LOOK_AHEAD, region->size); known->end < limit;) {
-        unsigned first = known->end % US_LINE;
-        unsigned count = us_low_ones(us_defined_in(region->defined, known->end / US_LINE) >> first);
-        known->end += count;
-        if (first + count < US_LINE)
-            break;
-    }
-    return known->end;
-}
-
-static uint64_t quiet_in(const us_reach *reach, uint64_t line)
-{
-    return us_quiet_in(&reach->touched, reach->region->defined, line);
-}
-
-static uint64_t quiet_end(const us_reach *reach, uint64_t at, uint64_t *cost)
-{
-    while (at < reach->region->size) {
-        if (at >= reach->quiet.begin && at < reach->quiet.end) {
-            at = reach->quiet.end;
+    while (at < s->region->size) {
+        if (at >= s->known.begin && at < s->known.end) {
+            at = s->known.end;
             continue;
         }
-        ++*cost;
-        uint64_t loud = ~quiet_in(reach, at / US_LINE) >> at % US_LINE;
-        if (loud)
-            return at + us_first_bit(loud);
+        s->cost++;
+        uint64_t gaps = ~us_quiet_in(s->touched, s->region->defined, at / US_LINE) >> at % US_LINE;
+        if (gaps)
+            return at + us_first_bit(gaps);
         at = (at / US_LINE + 1) * US_LINE;
     }
-    return reach->region->size;
+    return s->region->size;
 }
 
-static uint64_t quiet_begin(const us_reach *reach, uint64_t at, uint64_t *cost)
+static uint64_t run_begin(search *s, uint64_t at)
 {
     while (at) {
-        if (at > reach->quiet.begin && at <= reach->quiet.end) {
-            at = reach->quiet.begin;
+        if (at > s->known.begin && at <= s->known.end) {
+            at = s->known.begin;
             continue;
         }
-        ++*cost;
+        s->cost++;
         uint64_t line = (at - 1) / US_LINE;
-        uint64_t loud = ~quiet_in(reach, line) & us_bit_run(0, at - line * US_LINE);
-        if (loud)
-            return line * US_LINE + us_last_bit(loud) + 1;
+        uint64_t gaps =
+            ~us_quiet_in(s->touched, s->region->defined, line) & us_bit_run(0, at - line * US_LINE);
+        if (gaps)
+            return line * US_LINE + us_last_bit(gaps) + 1;
         at = line * US_LINE;
     }
     return 0;
+}
+
+static us_extent run_around(search *s, uint64_t offset)
+{
+    if (!s->region->defined && !s->touched->chunks)
+        return (us_extent){0, s->region->size};
+    return (us_extent){run_begin(s, offset), run_end(s, offset)};
+}
+
+/* Once this thread has stored undefined bytes, its writes must look at what they define. */
+static bool may_skip(const us_seat *seat, const us_trace *trace)
+{
+    return !trace->defines || !seat->stores_undefined;
+}
+
+uint64_t us_defined_end(const us_seat *seat, const us_trace *trace, uint64_t offset)
+{
+    us_reach *reach = trace->reach;
+    if (!may_skip(seat, trace))
+        return 0;
+    if (offset >= reach->defined.begin && offset < reach->defined.end)
+        return reach->defined.end;
+    /* The search may run through the whole region, so enough calls must pay for it first. */
+    if (trace->defined && ++reach->asked < trace->size / US_LINE / LINES_PER_QUESTION)
+        return 0;
+    reach->asked = 0;
+    reach->defined =
+        run_around(&(search){.touched = &(us_page_table){0}, .region = reach->region}, offset);
+    return reach->defined.end;
 }
 
 /* Returns false if the window cannot be remembered for closing. */
@@ -82,12 +95,10 @@ void us_offer_window(us_seat *seat, const us_check_call *call, us_trace *trace, 
     us_reach *reach = trace->reach;
     if (trace->credit < MAX_CREDIT)
         trace->credit += CREDIT_PER_CALL;
-    if (trace->credit <= 0 || !(call->flags & US_CALL_WINDOW))
+    if (trace->credit <= 0 || !(call->flags & US_CALL_WINDOW) || !may_skip(seat, trace))
         return;
-    uint64_t cost = 0;
-    us_extent quiet = {0, trace->size};
-    if (reach->region->defined || reach->touched.chunks)
-        quiet = (us_extent){quiet_begin(reach, offset, &cost), quiet_end(reach, offset, &cost)};
+    search s = {&reach->touched, reach->region, reach->quiet, 0};
+    us_extent quiet = run_around(&s, offset);
     if (quiet.end - quiet.begin > reach->quiet.end - reach->quiet.begin)
         reach->quiet = quiet;
 
@@ -95,12 +106,12 @@ void us_offer_window(us_seat *seat, const us_check_call *call, us_trace *trace, 
     uint64_t span = pitch * (call->width - 1) + trace->site->size;
     us_window *window = &us_context_of(seat)->windows[call->window];
     if (quiet.end - quiet.begin < span) {
-        cost += COST_OF_FAILURE;
+        s.cost += COST_OF_FAILURE;
     } else if (reach->region != &seat->local || note_local_window(seat, window)) {
         window->begin = trace->base + quiet.begin;
         window->room = quiet.end - quiet.begin - span + 1;
     }
-    trace->credit -= (int32_t)us_min(cost, INT32_MAX / 2);
+    trace->credit -= (int32_t)us_min(s.cost, INT32_MAX / 2);
 }
 
 void us_close_local_windows(us_seat *seat)
@@ -109,4 +120,16 @@ void us_close_local_windows(us_seat *seat)
         seat->local_windows[--seat->local_window_count]->room = 0;
     for (us_reach *reach = seat->local.reaches; reach; reach = reach->next)
         reach->quiet = (us_extent){0};
+}
+
+void us_note_undefined_store(us_seat *seat, const us_region *region)
+{
+    if (region == &seat->local)
+        us_close_local_windows(seat);
+    if (seat->stores_undefined)
+        return;
+    seat->stores_undefined = true;
+    us_end_streams(seat);
+    for (uint32_t i = 0; i < seat->launch->window_count; i++)
+        us_context_of(seat)->windows[i].room = 0;
 }

@@ -1,6 +1,7 @@
 /* Seeded random copies and fills, against one flag for each byte. */
 #include "simulator/kernel/checks.h"
 #include "simulator/kernel/defined.h"
+#include "test/simulator/random.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -10,14 +11,6 @@
 #include <cmocka.h>
 
 enum { SEEDS = 200, STEPS = 12, BLOCKS = 3, BYTES = 3 * US_PAGE + 77, WRITTEN = 0x11 };
-
-static uint64_t random_state;
-
-static uint64_t below(uint64_t limit)
-{
-    random_state = random_state * 6364136223846793005u + 1442695040888963407u;
-    return (random_state >> 33) % limit;
-}
 
 static void expect_block(us_allocation *block, const bool *defined)
 {
@@ -38,7 +31,7 @@ static void copies_carry_definedness(void **state)
         us_allocation blocks[BLOCKS];
         for (unsigned i = 0; i < BLOCKS; i++)
             blocks[i] = (us_allocation){.size = BYTES, .alias = data[i]};
-        random_state = seed;
+        random_state = (uint64_t)seed << 32;
         for (unsigned step = 0; step < STEPS; step++) {
             uint64_t size = 1 + below(below(2) ? BYTES : 100), to = below(BLOCKS);
             uint64_t from = (to + 1 + below(BLOCKS - 1)) % BLOCKS;

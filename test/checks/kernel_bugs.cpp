@@ -347,6 +347,56 @@ CASE(optionalField)
     return n.holds(out, N, [](int i) { return i % 2 ? 3 * i : 0; });
 }
 
+// A record that was defined is overwritten by one with a hole, which the same kernel then fills.
+CASE(refilledHole)
+{
+    struct Pair {
+        int key, value;
+    };
+    constexpr int Count = 64 * N;
+    Pair *halves = n.fresh<Pair>(Count), *pairs = n.upload(Count, [](int) { return Pair{}; });
+    int *fill = n.upload(Count, [](int i) { return int(Fixed || i != Count - 5); });
+    int *out = n.fresh(Count);
+    n.q.parallel_for(Count, [=](size_t i) { halves[i].key = 1; });
+    n.q.parallel_for(Count, [=](size_t i) {
+        pairs[i] = halves[i];
+        if (fill[i])
+            pairs[i].value = 2;
+    });
+    n.q.parallel_for(Count, [=](size_t i) {
+        out[i] = pairs[i].key + pairs[i].value; // BUG:refilledHole
+    });
+    return n.holds(out, Count, [](int) { return 3; });
+}
+
+// The optimiser loads such a pair as one integer, and tests its upper half by comparing the whole.
+CASE(upperField)
+{
+    struct alignas(8) Pair {
+        int low, high;
+    };
+    Pair *a = n.fresh<Pair>(N), *b = n.fresh<Pair>(N);
+    int *out = n.fresh(N);
+    n.q.parallel_for(N, [=](size_t i) { (Fixed ? a[i].high : a[i].low) = -int(i % 2); });
+    n.q.parallel_for(N, [=](size_t i) {
+        Pair copy = a[i]; // BUG:upperField
+        b[i] = copy;
+        out[i] = copy.high < 0; // BUG:upperField
+    });
+    return n.holds(out, N, [](int i) { return i % 2; });
+}
+
+// A reduction adds to what the variable holds.
+CASE(reductionTarget)
+{
+    int *in = n.iota(N), *sum = Fixed ? n.zeros(1) : n.fresh(1);
+    auto add = sycl::reduction(sum, 0, [](int a, int b) { return a + b; });
+    n.q.parallel_for(Grid, add, [=](Item it, auto &s) { // BUG:reductionTarget
+        s.combine(in[it.get_global_id(0)]);
+    });
+    return n.holds(sum, 1, [](int) { return N * (N - 1) / 2; });
+}
+
 CASE(vectorLanes)
 {
     sycl::int8 *a = n.fresh<sycl::int8>(N);
@@ -562,6 +612,28 @@ CASE(overwrittenBroadcast)
     return n.holds(out, N, [](int) { return 3; });
 }
 
+// DPC++ shares a hierarchical kernel's variables by stores of its own, which are not the user's
+// bug.
+CASE(hierarchical)
+{
+    int *in = n.iota(N), *out = n.fresh(N / WG), size = WG;
+    n.q.submit([&](sycl::handler &h) {
+        Local<int> tile(WG, h);
+        h.parallel_for_work_group(sycl::range(N / WG), sycl::range(WG), [=](sycl::group<1> g) {
+            g.parallel_for_work_item(
+                [&](sycl::h_item<1> it) { tile[it.get_local_id(0)] = in[it.get_global_id(0)]; });
+            for (int step = size / 2; step > 0; step /= 2)
+                g.parallel_for_work_item([&](sycl::h_item<1> it) {
+                    int l = it.get_local_id(0);
+                    if (l < step)
+                        tile[l] += tile[l + (Fixed ? step : 1)]; // BUG:hierarchical
+                });
+            out[g.get_group_id(0)] = tile[0];
+        });
+    });
+    return n.holds(out, N / WG, [](int g) { return g * WG * WG + WG * (WG - 1) / 2; });
+}
+
 CASE(plainReadOfAtomic)
 {
     int *count = n.zeros(1), *out = n.fresh(N);
@@ -666,6 +738,24 @@ CASE(dataCondition)
     return n.holds(out, N, [](int i) { return i / WG % 2 * WG; });
 }
 
+// Each reaches a barrier, but not the same one.
+CASE(twoBarriers)
+{
+    int *a = n.zeros(N), *b = n.zeros(N);
+    n.q.parallel_for(Grid, [=](Item it) {
+        int i = it.get_global_id(0);
+        if ((Fixed ? i / WG : i) % 2) {
+            a[i] = 1;
+            sycl::group_barrier(it.get_group()); // BUG:twoBarriers
+            b[i] += 2;
+        } else {
+            sycl::group_barrier(it.get_group()); // BUG:twoBarriers
+            a[i] += 1;
+        }
+    });
+    return n.holds(a, N, [](int) { return 1; });
+}
+
 // Whole sub-groups may go their own ways.
 CASE(halfSubGroup)
 {
@@ -706,6 +796,9 @@ const struct {
     TWINS(copiedHole, "uninitialized-read"),
     TWINS(shortMemset, "uninitialized-read"),
     TWINS(optionalField, "uninitialized-read"),
+    TWINS(refilledHole, "uninitialized-read"),
+    TWINS(upperField, "uninitialized-read"),
+    TWINS(reductionTarget, "uninitialized-read"),
     TWINS(vectorLanes, "uninitialized-read"),
     TWINS(vectorPadding, "uninitialized-read"),
     TWINS(bitFields, "uninitialized-read"),
@@ -722,6 +815,7 @@ const struct {
     TWINS(acrossSubGroups, "kernel-race"),
     TWINS(collectiveOrders, "kernel-race"),
     TWINS(overwrittenBroadcast, "kernel-race"),
+    TWINS(hierarchical, "kernel-race"),
     TWINS(plainReadOfAtomic, "kernel-race"),
     TWINS(narrowScope, "kernel-race"),
     TWINS(lastGroup, "kernel-race"),
@@ -729,6 +823,7 @@ const struct {
     TWINS(twoLocks, "kernel-race"),
     TWINS(unevenLoop, "barrier-divergence"),
     TWINS(dataCondition, "barrier-divergence"),
+    TWINS(twoBarriers, "barrier-divergence"),
     TWINS(halfSubGroup, "barrier-divergence"),
 };
 

@@ -5,6 +5,7 @@
 #include "simulator/kernel/checks.h"
 #include "support/numbers.h"
 #include "test/checks/script.h"
+#include "test/simulator/random.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -46,7 +47,6 @@ typedef struct {
 static us_cpu_program *program;
 static us_allocation allocations[ALLOCATION_COUNT];
 static _Atomic uint32_t reported;
-static uint64_t random_state;
 
 /* The program's addresses are not mapped, so an access that misses the alias crashes. */
 static uintptr_t slot_of(unsigned index)
@@ -78,10 +78,9 @@ static void allocate(unsigned index, void *alias, uint64_t size, bool defined)
     };
 }
 
-static int below(int limit)
+static int any_below(int limit)
 {
-    random_state = random_state * 6364136223846793005u + 1442695040888963407u;
-    return (int)((random_state >> 33) % limit);
+    return (int)below(limit);
 }
 
 /* ---- the oracle ---- */
@@ -168,22 +167,24 @@ static void judge(const script *s, verdict *v)
 
 static script_step random_step(const script *s, const dialect *d)
 {
-    if (d->has_groups && !below(4))
-        return (script_step){.action = d->has_sub_groups && below(2) ? SUB_GROUP_BARRIER : BARRIER};
+    if (d->has_groups && !any_below(4))
+        return (script_step){.action =
+                                 d->has_sub_groups && any_below(2) ? SUB_GROUP_BARRIER : BARRIER};
     script_step step = {
-        .action = below(8) ? below(2) : ATOMIC_ADD,
-        .form = below(2) ? CONSECUTIVE : below(3),
-        .is_local = d->has_groups && below(2),
+        .action = any_below(8) ? any_below(2) : ATOMIC_ADD,
+        .form = any_below(2) ? CONSECUTIVE : any_below(3),
+        .is_local = d->has_groups && any_below(2),
         .end = s->items,
     };
-    step.size = step.action == ATOMIC_ADD ? 4 : (int[]){1, 4, 4, 8}[below(4)];
-    step.stride = step.size * (step.form == STRIDED ? below(9) - 2 : step.form == CONSECUTIVE);
-    step.base = (step.is_local ? 0 : 3584) + (below(2) ? 64 * below(5) : step.size * below(40));
-    if (step.size == 8 && !below(4))
+    step.size = step.action == ATOMIC_ADD ? 4 : (int[]){1, 4, 4, 8}[any_below(4)];
+    step.stride = step.size * (step.form == STRIDED ? any_below(9) - 2 : step.form == CONSECUTIVE);
+    step.base =
+        (step.is_local ? 0 : 3584) + (any_below(2) ? 64 * any_below(5) : step.size * any_below(40));
+    if (step.size == 8 && !any_below(4))
         step.base += 4;
-    if (below(2)) {
-        step.first = below(s->items);
-        step.end = step.first + 1 + below(below(2) ? 1 : s->items - step.first);
+    if (any_below(2)) {
+        step.first = any_below(s->items);
+        step.end = step.first + 1 + any_below(any_below(2) ? 1 : s->items - step.first);
     }
     return step;
 }
@@ -191,16 +192,17 @@ static script_step random_step(const script *s, const dialect *d)
 /* Free of races, but for one step that half of the scripts get. */
 static void random_script(script *s, const dialect *d)
 {
-    *s = (script){.group_size = (int[]){8, 16, 20, 32}[below(4)]};
-    s->items = s->group_size * (1 + below(MAX_GROUPS));
-    s->filled =
-        below(2) ? (us_extent){0, GLOBAL_BYTES} : (us_extent){below(3700), 3700 + below(900)};
-    for (int tries = 0, wanted = 1 + below(MAX_STEPS); s->count < wanted && tries < 50; tries++) {
+    *s = (script){.group_size = (int[]){8, 16, 20, 32}[any_below(4)]};
+    s->items = s->group_size * (1 + any_below(MAX_GROUPS));
+    s->filled = any_below(2) ? (us_extent){0, GLOBAL_BYTES}
+                             : (us_extent){any_below(3700), 3700 + any_below(900)};
+    for (int tries = 0, wanted = 1 + any_below(MAX_STEPS); s->count < wanted && tries < 50;
+         tries++) {
         s->steps[s->count] = random_step(s, d);
         s->count += !races_with_earlier(s, s->count);
     }
-    if (below(2)) {
-        int at = below(s->count + 1);
+    if (any_below(2)) {
+        int at = any_below(s->count + 1);
         memmove(&s->steps[at + 1], &s->steps[at], (s->count++ - at) * sizeof *s->steps);
         s->steps[at] = random_step(s, d);
     }
@@ -288,7 +290,7 @@ static void agree_with_oracle(const dialect *d, uint32_t checks)
         static script s;
         static verdict want;
         us_footprint footprint = {0};
-        random_state = seed;
+        random_state = (uint64_t)seed << 32;
         random_script(&s, d);
         judge(&s, &want);
         run(&s, kernel, checks, &footprint);
