@@ -169,6 +169,34 @@ static bool has_scalar_region(const us_cpu_kernel *k)
     return false;
 }
 
+static size_t size_of(LLVMValueRef function)
+{
+    size_t size = 0;
+    US_EACH_INSTRUCTION (function, in)
+        size++;
+    return size;
+}
+
+static void polish(us_cpu_kernel *k, LLVMValueRef entry)
+{
+    /* LLVM's analyses of loops take quadratic time, so large code goes without. */
+    enum { MAX_VECTORIZED_SIZE = 3000, MAX_ANALYZED_SIZE = 30000 };
+    us_ir *ir = k->ir;
+    us_ir_passes(ir, size_of(entry) <= MAX_ANALYZED_SIZE
+                         ? vector_passes
+                         : "function(sroa,early-cse,simplifycfg," COMBINE ")");
+    LLVMValueRef local = us_driver_local_memory(ir, entry);
+    if (k->width > 1 && local) {
+        us_forward_local_memory(ir, entry, local);
+        us_ir_passes(ir, "function(sroa," COMBINE ",dse)");
+    }
+    if (k->variant->width != 1 && (k->tracked || has_scalar_region(k)) &&
+        size_of(entry) <= MAX_VECTORIZED_SIZE)
+        us_ir_passes(ir, loop_passes);
+    if (!k->target.has_masks)
+        us_widen_masks(k, entry);
+}
+
 static void compile(us_ir *ir, void *argument)
 {
     job *j = argument;
@@ -184,16 +212,10 @@ static void compile(us_ir *ir, void *argument)
     if (k->source)
         LLVMSetSubprogram(entry, k->source);
     us_lower_owned_atomics(ir, entry);
-    us_ir_passes(ir, optimizes(k) ? vector_passes : "function(sroa,simplifycfg,dce)");
-    LLVMValueRef local = us_driver_local_memory(ir, entry);
-    if (optimizes(k) && k->width > 1 && local) {
-        us_forward_local_memory(ir, entry, local);
-        us_ir_passes(ir, "function(sroa," COMBINE ",dse)");
-    }
-    if (optimizes(k) && k->variant->width != 1 && (k->tracked || has_scalar_region(k)))
-        us_ir_passes(ir, loop_passes);
-    if (optimizes(k) && !k->target.has_masks)
-        us_widen_masks(k, entry);
+    if (optimizes(k))
+        polish(k, entry);
+    else
+        us_ir_passes(ir, "function(sroa,simplifycfg,dce)");
     show(k, "finished");
     us_ir_emit(ir, LLVMObjectFile, j->object, j->size);
 }

@@ -15,7 +15,13 @@ enum {
     MAX_DOUBLED_SIZE = 2000,
     MAX_WIDENED_SIZE = 40000
 };
-enum { MAX_FOLDED_SIZE = 600, MIN_WIDTH = 4, MAX_UNIT_SCRATCH = 32 << 10, MAX_FLAT_JAM = 8 };
+enum {
+    MAX_DOUBLED_REGIONS = 32,
+    MAX_FOLDED_SIZE = 600,
+    MIN_WIDTH = 4,
+    MAX_UNIT_SCRATCH = 32 << 10,
+    MAX_FLAT_JAM = 8
+};
 
 static unsigned natural_width(const us_cpu_kernel *k, uint64_t widest_bytes)
 {
@@ -237,8 +243,8 @@ void us_choose_plan(us_cpu_kernel *k, us_region *region)
     }
     uint64_t along = k->extent[plan.axis];
     bool one_version = plan.jam[0] * plan.jam[1] == 1 &&
-                       (found.size > MAX_DOUBLED_SIZE || k->variant->tier == US_TIER_QUICK ||
-                        (along && along < plan.width));
+                       (found.size > MAX_DOUBLED_SIZE || k->regions.count > MAX_DOUBLED_REGIONS ||
+                        k->variant->tier == US_TIER_QUICK || (along && along < plan.width));
     if (one_version)
         drop_speculation(region);
     if (!region->whole && (tiles(k, plan) || !one_version))

@@ -171,7 +171,7 @@ static void expand(const char *text, place at)
         case 'R': read_memory(at); break;
         case 'S': statement(at); break;
         case 'T': expand("V += tile[mine];\nSYNC;\n", at); break;
-case 'U': expand(ONE_OF("m", "(uint)n", "group", "(m + K)", "in[m]"), at); break;
+        case 'U': expand(ONE_OF("m", "(uint)n", "group", "(m + K)", "in[m]"), at); break;
         case 'V': printf("v%u", below(4)); break;
         default: putchar(*c);
         }
