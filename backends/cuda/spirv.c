@@ -17,8 +17,8 @@
 /* Costs are in instructions of all work-items. */
 enum {
     COST_PER_NANOSECOND = 5000,
-    BRIEF_COST = 2000 * COST_PER_NANOSECOND,
-    LARGE_COST = 8000 * COST_PER_NANOSECOND, /* worth a compile for its own facts */
+    BRIEF_COST = 2000 * COST_PER_NANOSECOND, /* any more is worth code for its own facts */
+
     FEW_THREADS = 128,
 };
 
@@ -160,7 +160,7 @@ static ur_result_t create_kernel(program *p, uint32_t index)
             .build = build_variant,
             .destroy = keep_image,
             .allocations = {.find = us_cuda_core->find_allocation},
-            .large_launch = us_cuda_switch.jam[0] ? 0 : LARGE_COST,
+            .large_launch = us_cuda_switch.jam[0] ? 0 : BRIEF_COST,
             .repeatable = us_option_simulated(),
         };
         k->families[form] = (family){k, form, us_variants_create(&policy)};
@@ -196,7 +196,7 @@ static us_ptx_form form_of(const us_unit *unit, const us_range *range)
     if (items < 2ULL * unit->resident_threads)
         return US_FORM_COMPACT;
     if (size[0] >= WIDE_ROW && size[1] >= MANY_ROWS)
-        return items >= 3ULL * unit->resident_threads ? US_FORM_LARGE_PLANE : US_FORM_PLANE;
+        return items >= 8ULL * unit->resident_threads ? US_FORM_LARGE_PLANE : US_FORM_PLANE;
     return size[0] >= LONG_ROW ? US_FORM_ROWS : US_FORM_COMPACT;
 }
 

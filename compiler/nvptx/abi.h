@@ -23,7 +23,7 @@ typedef enum {
     US_FORM_FEW,         /* the items fill at most a quarter of the GPU */
     US_FORM_ROWS,        /* long in x, with enough items to fill the GPU at 4 for each thread */
     US_FORM_PLANE,       /* the same, but wide in both x and y */
-    US_FORM_LARGE_PLANE, /* enough for 16 */
+    US_FORM_LARGE_PLANE, /* with enough for 32 */
     US_FORM_COUNT,
 } us_ptx_form;
 

@@ -96,7 +96,7 @@ void us_ptx_finish(us_ir *ir, void **text, size_t *size)
 static unsigned most_threads(const us_ptx_kernel *k)
 {
     const uint32_t *size = k->traits.block[0] ? k->traits.block : k->variant->known.local_size;
-    if (k->traits.flat)
+    if (k->traits.flat && !k->traits.block[0])
         return US_PTX_FLAT_THREADS;
     return size[0] ? size[0] * size[1] * size[2] : US_PTX_MAX_GROUP_ITEMS;
 }
@@ -114,8 +114,8 @@ static void compile(us_ir *ir, void *argument)
     j->k.ir = ir;
     us_ptx_lower(&j->k, j->kernel);
     us_ptx_make_entry(ir, ir->kernel, ir->info->name, most_threads(&j->k));
-    if (j->k.variant->form == US_FORM_FEW)
-        us_ptx_spend_registers(ir, ir->kernel, most_threads(&j->k));
+    if (j->k.resident_threads)
+        us_ptx_spend_registers(ir, ir->kernel, j->k.resident_threads / most_threads(&j->k));
     us_ptx_pass_by_value(ir, ir->kernel, 0, us_ptx_grid_offset(ir->info) + sizeof(us_ptx_grid),
                          US_ARGS_ALIGN);
     us_ptx_finish(ir, &j->text, &j->length);

@@ -20,6 +20,9 @@ typedef struct {
     bool standalone; /* for us_compile_ptx_module */
     unsigned sub_group_size;
     us_jam jam;
+    /* If not 0, a multiprocessor needs no more threads than this, and they may use all its
+     * registers. */
+    unsigned resident_threads;
     us_ptx_traits traits;
 } us_ptx_kernel;
 
@@ -37,8 +40,8 @@ void us_ptx_finish(us_ir *ir, void **text, size_t *size);
 LLVMTargetMachineRef us_ptx_machine(uint32_t architecture, us_log *log);
 /* Makes `function` an entry. `threads` is the most in a block. */
 void us_ptx_make_entry(us_ir *ir, LLVMValueRef function, const char *name, unsigned threads);
-/* Lets the assembler take the registers that a sparsely filled multiprocessor leaves over. */
-void us_ptx_spend_registers(us_ir *ir, LLVMValueRef entry, unsigned threads);
+/* Lets the assembler take as many registers as leave room for this many blocks. */
+void us_ptx_spend_registers(us_ir *ir, LLVMValueRef entry, unsigned blocks);
 /* Gives it a name that PTX allows. */
 void us_ptx_name(us_ir *ir, LLVMValueRef global, const char *name);
 void us_ptx_pass_by_value(us_ir *ir, LLVMValueRef entry, unsigned parameter, uint64_t bytes,

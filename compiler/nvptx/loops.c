@@ -13,7 +13,7 @@ enum {
     UNROLLED_SIZE = 400,
     MOST_ROUNDS = 8,
     OPEN_ENDED_ROUNDS = 4,
-    FEW_THREADS_FACTOR = 2,
+
     MATH_SIZE = 10
 };
 
@@ -75,7 +75,7 @@ static unsigned rounds_for(const us_cfg *cfg, const us_loop *loop, const us_bloc
     counting how = counting_of(loop->header, latch);
     if (!how.counted && writes)
         return 0;
-    unsigned rounds = factor * (how.known ? MOST_ROUNDS : OPEN_ENDED_ROUNDS);
+    unsigned rounds = how.known ? factor * MOST_ROUNDS : OPEN_ENDED_ROUNDS << (factor > 1);
     while (rounds * size > factor * UNROLLED_SIZE)
         rounds /= 2;
     return rounds > 1 ? rounds : 0;
@@ -85,7 +85,7 @@ void us_ptx_choose_unrolling(us_ptx_kernel *k)
 {
     us_ir *ir = k->ir;
     /* With few threads, nothing but a thread's own later rounds hides the time of a load. */
-    unsigned factor = k->variant->form == US_FORM_FEW ? FEW_THREADS_FACTOR : 1;
+    unsigned factor = k->variant->form == US_FORM_FEW ? 4 : k->resident_threads ? 2 : 1;
     const us_cfg *cfg = us_cfg_of(ir, ir->kernel);
     for (unsigned l = 0; l < cfg->loops.count; l++) {
         const us_loop *loop = cfg->loops.at[l];

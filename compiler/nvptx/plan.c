@@ -12,8 +12,13 @@ enum {
     USUAL_ITEMS = 4,
     WIDEST_ACCESS = 16,
     FEWEST_THREADS = 64, /* a multiprocessor holds 32 blocks, so smaller ones cannot fill it */
-    ENOUGH_LOADS = 12,   /* in flight from one item */
-    SIZE_LIMIT = 3000,   /* of jammed code, against spills and slow compiles */
+    FEW_LOADS = 5,
+    PLANE_ROWS = 4, /* of threads in a block */
+    /* Threads of a multiprocessor that share its registers, where few do most of the work. */
+    SPARSE_THREADS = 512,
+    SPARSEST_THREADS = 384,
+    ENOUGH_LOADS = 12, /* in flight from one item */
+    SIZE_LIMIT = 3000, /* of jammed code, against spills and slow compiles */
     SEARCH_DEPTH = 10,
     KNOWN_ZEROS = 6, /* see US_POINTER_ALIGNED */
 };
@@ -85,7 +90,8 @@ typedef struct {
     unsigned loads;     /* from global memory, by one item */
     unsigned shared_in; /* the ids along which items share a load in an innermost loop */
     unsigned widest;    /* of the accesses that vary in x */
-    bool loops, waits_in_loop, uneven_loops;
+    bool loops, waits_in_loop;
+    bool uneven; /* data decides whether an item goes on in a loop, or what it loads there */
     bool merges; /* neighbours in x would merge each such access into an aligned, wider one */
 } survey;
 
@@ -103,7 +109,9 @@ static void note_access(const us_ptx_kernel *k, const us_divergence *d, const us
     LLVMValueRef pointer = us_access_pointer(in), root = us_pointer_root(pointer);
     unsigned by = us_varies_by(d, pointer), size = us_size_of(k->ir, us_access_type(in));
     if (us_opcode(in) == LLVMLoad && us_argument_offset(k->ir, in) < 0) {
-        s->loads += !root || us_builtin_of(root) != US_LOCAL_MEMORY;
+        bool is_global = !root || us_builtin_of(root) != US_LOCAL_MEMORY;
+        s->loads += is_global;
+        s->uneven |= is_global && by & US_BY_DATA && block->loop;
         if (is_innermost(d->cfg, block->loop))
             s->shared_in |= ~by & (US_BY_X | US_BY_Y);
     }
@@ -122,7 +130,7 @@ static survey survey_of(const us_ptx_kernel *k, const us_divergence *d)
         const us_block *block = d->cfg->blocks.at[b];
         const us_fork *fork = &d->forks[b];
         if (us_block_leaves(block, block->loop)) {
-            s.uneven_loops |= (fork->parts & US_BY_DATA) != 0;
+            s.uneven |= (fork->parts & US_BY_DATA) != 0;
             /* A loop that strides over the range has few rounds if there are this many items. */
             s.loops |= !fork->parts;
         }
@@ -140,14 +148,15 @@ static us_jam plan_flat(const us_ptx_kernel *k, const survey *s)
 {
     us_ptx_form form = k->variant->form;
     us_jam jam = {{1, 1}, {s->merges, true}};
+    unsigned column = form == US_FORM_LARGE_PLANE ? 2 * USUAL_ITEMS : USUAL_ITEMS;
     unsigned row = s->merges ? us_min(USUAL_ITEMS, WIDEST_ACCESS / s->widest) : USUAL_ITEMS;
-    if (form == US_FORM_LARGE_PLANE && s->loops && s->shared_in == (US_BY_X | US_BY_Y)) {
+    if (form != US_FORM_ROWS && s->loops && s->shared_in == (US_BY_X | US_BY_Y)) {
         jam.items[0] = row;
-        jam.items[1] = USUAL_ITEMS;
+        jam.items[1] = column;
     } else if (form == US_FORM_ROWS || (s->loops ? !(s->shared_in & US_BY_Y) : s->merges)) {
         jam.items[0] = row;
     } else {
-        jam.items[1] = USUAL_ITEMS;
+        jam.items[1] = s->loads <= FEW_LOADS ? column : USUAL_ITEMS;
     }
     return jam;
 }
@@ -167,7 +176,7 @@ static us_jam plan_groups(const uint32_t size[3])
 
 static bool is_worth_it(const survey *s, const us_jam *jam)
 {
-    if (s->uneven_loops)
+    if (s->uneven)
         return false;
     if (s->loops)
         return s->waits_in_loop || s->shared_in & us_jammed_ids(jam);
@@ -203,13 +212,15 @@ static us_jam choose(us_ptx_kernel *k, const us_divergence *d)
 void us_ptx_plan(us_ptx_kernel *k, const us_divergence *d)
 {
     k->jam = choose(k, d);
+    unsigned items = k->jam.items[0] * k->jam.items[1];
+    if (k->variant->form == US_FORM_FEW || (items > USUAL_ITEMS && d->cfg->loops.count))
+        k->resident_threads = items > USUAL_ITEMS * USUAL_ITEMS ? SPARSEST_THREADS : SPARSE_THREADS;
     if (!us_jammed_ids(&k->jam))
         return;
     bool planar = k->variant->form >= US_FORM_PLANE || k->jam.items[1] > 1;
-    const uint32_t threads[] = {planar ? US_WARP : US_PTX_FLAT_THREADS,
-                                planar ? US_PTX_FLAT_THREADS / US_WARP : 1, 1};
+    const uint32_t threads[] = {planar ? US_WARP : US_PTX_FLAT_THREADS, planar ? PLANE_ROWS : 1, 1};
     for (unsigned i = 0; i < 3; i++) {
-        unsigned items = i < 2 ? k->jam.items[i] : 1;
+        items = i < 2 ? k->jam.items[i] : 1;
         k->traits.block[i] = k->traits.flat ? threads[i] : k->variant->known.local_size[i] / items;
         k->traits.tile[i] = k->traits.block[i] * items;
     }

@@ -88,11 +88,10 @@ void us_ptx_make_entry(us_ir *ir, LLVMValueRef function, const char *name, unsig
 }
 
 /* Left alone, it saves registers for more threads than there are, and so overlaps little. */
-void us_ptx_spend_registers(us_ir *ir, LLVMValueRef entry, unsigned threads)
+void us_ptx_spend_registers(us_ir *ir, LLVMValueRef entry, unsigned blocks)
 {
-    enum { RESIDENT = 512, MOST_BLOCKS = 16 };
-    annotate(ir, entry, "nvvm.minctasm", "minctasm",
-             us_min(us_max(RESIDENT / threads, 1), MOST_BLOCKS));
+    enum { MOST_BLOCKS = 16 }; /* that every architecture can hold */
+    annotate(ir, entry, "nvvm.minctasm", "minctasm", us_min(us_max(blocks, 1), MOST_BLOCKS));
 }
 
 void us_ptx_pass_by_value(us_ir *ir, LLVMValueRef entry, unsigned parameter, uint64_t bytes,

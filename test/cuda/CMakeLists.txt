@@ -42,6 +42,17 @@ set_source_files_properties(../vectorizer/reference.c PROPERTIES
 add_dependencies(cuda_random test_vectorizer_random_spv)
 add_dependencies(cuda_tests cuda_random)
 us_add_cuda_test(cuda.random env UNDERSTUDY_CUDA_JAM=2x2 $<TARGET_FILE:cuda_random>)
+us_add_cuda_test(cuda.warm_cache ${CMAKE_CURRENT_SOURCE_DIR}/warm_cache $<TARGET_FILE:cuda_stream>)
+
+us_add_unit_test(nvptx_lowering lowering_test.c ${PROJECT_SOURCE_DIR}/backends/cuda/ptx_text.c
+  LIBRARIES cuda_testing us_module)
+target_compile_definitions(nvptx_lowering PRIVATE US_KERNEL_DIR="${here}" PTXAS="${US_PTXAS}"
+  RANDOM_KERNELS="${vectorizer}/random.spv")
+add_dependencies(nvptx_lowering compiler test_vectorizer_random_spv)
+
+set(language ${PROJECT_BINARY_DIR}/test/language)
+us_add_test(nvptx_files COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/assemble $<TARGET_FILE:understudy>
+  ${US_PTXAS} ${here}/cuda_kernels_small.spv ${language}/reals.spv ${language}/groups.spv)
 
 # For ci/bundle: the same program as in test/sycl, small enough to carry.
 if(US_HAVE_SYCL)
