@@ -52,6 +52,7 @@ static void prepare(us_ptx_kernel *k)
     k->traits.useful_words = us_ptx_useful_words(ir);
     us_mark_no_alias(ir, &k->variant->known);
     us_ir_passes(ir, item_passes);
+    us_ptx_index_pointers(ir);
 }
 
 void us_ptx_lower(us_ptx_kernel *k, uint32_t kernel)

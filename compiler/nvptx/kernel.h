@@ -101,6 +101,14 @@ void us_ptx_lower_calls(us_ir *ir);
 void us_ptx_link_libdevice(us_ir *ir);
 
 /* loops.c */
+typedef struct {
+    LLVMValueRef start;
+    int64_t step;  /* in bytes for a pointer; 0 if the value is no such phi */
+    unsigned back; /* which incoming value is the next one */
+} us_induction;
+us_induction us_induction_of(const us_ir *ir, LLVMValueRef phi);
+/* Turns pointers that walk by a constant into a start and a counter. */
+void us_ptx_index_pointers(us_ir *ir);
 void us_ptx_choose_unrolling(us_ptx_kernel *k);
 /* `latch` is the branch back to a loop's header. A count of 1 forbids unrolling. */
 void us_ptx_set_unrolling(us_ir *ir, LLVMValueRef latch, unsigned count);

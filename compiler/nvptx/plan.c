@@ -58,6 +58,9 @@ static slope slope_of(const us_ptx_kernel *k, const us_divergence *d, LLVMValueR
     int word = us_pointer_word(k->ir, value);
     if (word >= 0 && k->variant->known.pointer_facts[word] & US_POINTER_ALIGNED)
         return (slope){true, 0, KNOWN_ZEROS};
+    us_induction walk = us_induction_of(k->ir, value);
+    if (walk.step && depth)
+        return sum(slope_of(k, d, walk.start, depth - 1), constant(walk.step));
     LLVMOpcode op = us_opcode(value);
     if (!depth || !op || !us_is_pure(value) || op == LLVMCall)
         return opaque;
@@ -226,27 +229,40 @@ void us_ptx_plan(us_ptx_kernel *k, const us_divergence *d)
     }
 }
 
-static uint64_t words_of_factor(const us_ir *ir, LLVMValueRef value)
+/* The words of the arguments that `value` is made of. False if anything else goes into it. */
+static bool gather_words(const us_ir *ir, LLVMValueRef value, unsigned depth, uint64_t *words)
 {
     enum { WORD = 4 };
-    while (LLVMIsACastInst(value) ||
-           (us_opcode(value) == LLVMAdd && LLVMIsAConstant(LLVMGetOperand(value, 1))))
-        value = LLVMGetOperand(value, 0);
     int64_t offset = us_argument_offset(ir, value);
-    if (offset < 0 || offset + 2 * WORD > US_KNOWN_WORDS * WORD)
-        return 0;
-    return (us_size_of(ir, LLVMTypeOf(value)) > WORD ? UINT64_C(3) : 1) << offset / WORD;
+    if (offset >= 0 && offset / WORD + 2 <= US_KNOWN_WORDS)
+        *words |= (us_size_of(ir, LLVMTypeOf(value)) > WORD ? UINT64_C(3) : 1) << offset / WORD;
+    if (offset >= 0 || LLVMIsAConstant(value))
+        return true;
+    if (!depth || !(LLVMIsACastInst(value) || LLVMIsABinaryOperator(value)))
+        return false;
+    for (int i = 0; i < LLVMGetNumOperands(value); i++)
+        if (!gather_words(ir, LLVMGetOperand(value, i), depth - 1, words))
+            return false;
+    return true;
 }
 
-/* A known row length also tells which rows are aligned, and a known offset which local arrays. */
+static uint64_t words_of(const us_ir *ir, LLVMValueRef in, unsigned operand)
+{
+    enum { DEPTH = 5 };
+    uint64_t words = 0;
+    return gather_words(ir, LLVMGetOperand(in, operand), DEPTH, &words) ? words : 0;
+}
+
+/* Row lengths, and the offsets of accessors and of local arrays, also tell what is aligned. */
 uint64_t us_ptx_useful_words(us_ir *ir)
 {
     uint64_t words = us_useful_words(ir);
     US_EACH_INSTRUCTION (ir->kernel, in) {
-        if (us_opcode(in) == LLVMMul || us_builtin_of(in) == US_LOCAL_MEMORY)
-            words |= words_of_factor(ir, LLVMGetOperand(in, 0));
-        if (us_opcode(in) == LLVMMul)
-            words |= words_of_factor(ir, LLVMGetOperand(in, 1));
+        LLVMOpcode op = us_opcode(in);
+        if (op == LLVMMul || us_builtin_of(in) == US_LOCAL_MEMORY)
+            words |= words_of(ir, in, 0);
+        if (op == LLVMMul || (op == LLVMGetElementPtr && LLVMGetNumOperands(in) == 2))
+            words |= words_of(ir, in, 1);
     }
     return words;
 }
