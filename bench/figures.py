@@ -38,9 +38,9 @@ class Commands:
         module = [str(bench / "increment.spv")] if program == "ur_overheads" else []
         return shlex.join([str(bench / program), *module])
 
-    def ours(self, program: str) -> str:
+    def ours(self, program: str, options: str = "--backend cpu") -> str:
         launcher = shlex.quote(str(self.build / "bin/understudy"))
-        return f"{launcher} run --backend cpu -- {self.peer(program)}"
+        return f"{launcher} run {options} -- {self.peer(program)}"
 
 
 def best_of(rounds: int, *commands: str) -> list[Results]:

@@ -1,4 +1,5 @@
-void __assert_fail(constant char *expression, constant char *file, uint line, constant char *function);
+void __assert_fail(constant char *expression, constant char *file, uint line,
+                   constant char *function);
 
 kernel void increment(global int *p)
 {
