@@ -279,7 +279,9 @@ ur_result_t us_urProgramGetNativeHandle(ur_program_handle_t program, ur_native_h
     if (us_driver.natives) {
         uint32_t home;
         us_code *code;
-        US_TRY(first_built(program, &home, &code));
+        if (first_built(program, &home, &code) != UR_RESULT_SUCCESS)
+            return us_fail(UR_RESULT_ERROR_UNSUPPORTED_FEATURE,
+                           "a program has no native handle until it is built");
         US_TRY(us_program_instance(program, home, &instance));
     }
     return get(US_NATIVE_PROGRAM, program, instance, out);

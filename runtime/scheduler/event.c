@@ -248,8 +248,7 @@ ur_result_t us_urEventGetInfo(ur_event_handle_t event, ur_event_info_t property,
 {
     us_query query = {capacity, value, size};
     switch (property) {
-    case UR_EVENT_INFO_COMMAND_QUEUE:
-        return us_answer_pointer(query, event->queue->is_own ? NULL : event->queue);
+    case UR_EVENT_INFO_COMMAND_QUEUE: return us_answer_pointer(query, event->queue);
     case UR_EVENT_INFO_CONTEXT: return us_answer_pointer(query, event->queue->context);
     case UR_EVENT_INFO_COMMAND_TYPE: return us_answer_u32(query, event->command);
     case UR_EVENT_INFO_COMMAND_EXECUTION_STATUS:
