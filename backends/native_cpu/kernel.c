@@ -13,6 +13,7 @@
 enum {
     LARGE_LAUNCH = 250000, /* instructions: about 0.1 ms of the quick tier's code */
     TINY_ALLOCATION = 64 << 10,
+    USUAL_ARRAYS = 3, /* that share the cache during a launch */
     PREFERRED_GROUP_ITEMS = 256,
     GROUPS_PER_SEAT = 4,
     VECTOR_ITEMS = 16,
@@ -124,7 +125,7 @@ ur_result_t us_cpu_kernel_create(us_module *module, uint32_t index, const us_cpu
         .destroy = destroy_code,
         .allocations = {.find = settings->find_allocation,
                         .tiny_bytes = TINY_ALLOCATION,
-                        .huge_bytes = us_cpu_machine()->cache_bytes / 2},
+                        .huge_bytes = us_cpu_machine()->cache_bytes / USUAL_ARRAYS},
         .large_launch = large_launch(switches),
         .repeatable = settings->repeatable,
     };
