@@ -80,6 +80,9 @@ static inline bool us_checker_wants(const us_checker *checker, uint32_t checks)
  * only where they are loaded, stored, put together or taken apart. */
 void us_check_simplify(us_ir *ir);
 
+/* orders.c */
+void us_check_settle_orders(us_ir *ir);
+
 /* sites.c */
 uint32_t us_check_add_site(us_checker *checker, LLVMValueRef in, us_site_kind kind, unsigned flags);
 void us_check_emit_tables(us_checker *checker);

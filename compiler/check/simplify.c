@@ -206,6 +206,7 @@ void us_check_simplify(us_ir *ir)
         keep_stray_accesses(ir);
         us_ir_passes(ir, "function(sroa,instsimplify)");
     }
+    us_check_settle_orders(ir);
     split_accesses(ir);
     keep_stray_accesses(ir);
     /* A load that is hoisted now is checked once; a guarded one can no longer be moved. Stores that

@@ -202,6 +202,7 @@ static void compile(us_ir *ir, void *argument)
     job *j = argument;
     us_cpu_kernel *k = &j->k;
     k->ir = ir;
+    ir->notes_orders = k->variant->checks != 0;
     us_ir_read(ir, j->module, j->kernel, k->variant->checks || k->variant->lines);
     prepare(k);
     vectorize(k);

@@ -18,6 +18,8 @@
 #include <llvm-c/Target.h>
 #include <llvm-c/TargetMachine.h>
 
+#define US_TRUE_ORDER "us.true_order"
+
 typedef struct {
     LLVMContextRef context;
     LLVMModuleRef module;
@@ -27,6 +29,10 @@ typedef struct {
     LLVMValueRef kernel;
     const us_kernel_info *info;
     LLVMTypeRef none, i1, i8, i16, i32, i64, f16, f32, f64, ptr;
+    /* Set before reading. An atomic or fence whose order is not a constant is then directly
+     * preceded by a call to US_TRUE_ORDER(i1 acquires, i1 releases), which the caller must remove.
+     */
+    bool notes_orders;
     us_arena arena; /* never returns NULL */
     us_log *log;
     jmp_buf failed;

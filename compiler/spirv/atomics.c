@@ -67,6 +67,26 @@ unsigned spv_require_atomic(const us_ir *ir, const spv_inst *in, LLVMTypeRef typ
     return width / 8;
 }
 
+/* `semantics` is the operand's index. Returns `atomic`, which has just been built. */
+static us_term note_order(spv_reader *r, const spv_inst *in, uint32_t semantics, us_term atomic)
+{
+    us_ir *ir = r->ir;
+    if (!ir->notes_orders || spv_is_number(spv_find_constant(in, spv_word(in, semantics))))
+        return atomic;
+    const uint32_t both =
+        SpvMemorySemanticsAcquireReleaseMask | SpvMemorySemanticsSequentiallyConsistentMask;
+    const uint32_t masks[] = {both | SpvMemorySemanticsAcquireMask,
+                              both | SpvMemorySemanticsReleaseMask};
+    us_term sides[2], bits = spv_operand_as(r, in, semantics, ir->i32);
+    LLVMInstructionRemoveFromParent(atomic);
+    for (unsigned i = 0; i < 2; i++)
+        sides[i] = LLVMBuildIsNotNull(
+            ir->builder, LLVMBuildAnd(ir->builder, bits, us_i32(ir, masks[i]), ""), "");
+    us_call(ir, US_TRUE_ORDER, ir->none, sides, 2);
+    LLVMInsertIntoBuilder(ir->builder, atomic);
+    return atomic;
+}
+
 LLVMValueRef spv_read_atomic_access(spv_reader *r, const spv_inst *in)
 {
     us_ir *ir = r->ir;
@@ -75,13 +95,13 @@ LLVMValueRef spv_read_atomic_access(spv_reader *r, const spv_inst *in)
         unsigned align = spv_require_atomic(ir, in, type, SPV_ANY_LANES);
         us_term load = spv_load(ir, type, spv_operand_as(r, in, 3, ir->ptr), align);
         LLVMSetOrdering(load, ordering(in, 5, true, false));
-        return with_scope(ir, in, 4, load);
+        return with_scope(ir, in, 4, note_order(r, in, 5, load));
     }
     us_term value = in->op == SpvOpAtomicStore ? spv_operand(r, in, 4) : us_i32(ir, 0);
     unsigned align = spv_require_atomic(ir, in, LLVMTypeOf(value), SPV_ANY_LANES);
     us_term store = spv_store(ir, value, spv_operand_as(r, in, 1, ir->ptr), align);
     LLVMSetOrdering(store, ordering(in, 3, false, true));
-    return with_scope(ir, in, 2, store);
+    return with_scope(ir, in, 2, note_order(r, in, 3, store));
 }
 
 static const struct update {
@@ -120,7 +140,7 @@ LLVMValueRef spv_read_atomic_update(spv_reader *r, const spv_inst *in)
     us_term value = update->by_one ? us_const_int(type, 1) : spv_operand_as(r, in, 6, type);
     us_term old = LLVMBuildAtomicRMW(ir->builder, update->llvm, spv_operand_as(r, in, 3, ir->ptr),
                                      value, ordering(in, 5, true, true), false);
-    with_scope(ir, in, 4, old);
+    with_scope(ir, in, 4, note_order(r, in, 5, old));
     return is_flag ? t_int_is(ir, old, LLVMIntNE, 0) : old;
 }
 
@@ -137,6 +157,7 @@ LLVMValueRef spv_read_compare_exchange(spv_reader *r, const spv_inst *in)
     us_term exchange =
         LLVMBuildAtomicCmpXchg(ir->builder, spv_operand_as(r, in, 3, ir->ptr), expected, wanted,
                                ordering(in, 5, true, true), ordering(in, 6, true, false), false);
+    note_order(r, in, 5, exchange);
     return t_from_bits(
         ir, LLVMBuildExtractValue(ir->builder, with_scope(ir, in, 4, exchange), 0, ""), type);
 }
@@ -145,7 +166,8 @@ void spv_fence(spv_reader *r, const spv_inst *in, uint32_t scope, uint32_t seman
 {
     LLVMAtomicOrdering order = ordering(in, semantics, true, true);
     if (order != LLVMAtomicOrderingMonotonic)
-        with_scope(r->ir, in, scope, LLVMBuildFence(r->ir->builder, order, false, ""));
+        with_scope(r->ir, in, scope,
+                   note_order(r, in, semantics, LLVMBuildFence(r->ir->builder, order, false, "")));
 }
 
 LLVMValueRef spv_read_memory_barrier(spv_reader *r, const spv_inst *in)

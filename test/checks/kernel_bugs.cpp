@@ -694,6 +694,19 @@ CASE(lateWrite)
     return n.holds(out, 1, [](int) { return N / WG; });
 }
 
+// The order may be known only at run time.
+CASE(variableOrder)
+{
+    int *parts = n.zeros(N), *done = n.zeros(1), *out = n.fresh(1);
+    Order order = Fixed ? Order::acq_rel : Order::relaxed;
+    n.q.parallel_for(N, [=](size_t i) {
+        parts[i] = 1; // BUG:variableOrder
+        if (Atomic<>(*done).fetch_add(1, order) == N - 1)
+            *out = std::accumulate(parts, parts + N, 0); // BUG:variableOrder
+    });
+    return n.holds(out, 1, [](int) { return N; });
+}
+
 CASE(twoLocks)
 {
     int *locks = n.zeros(2), *total = n.zeros(1);
@@ -820,6 +833,7 @@ const struct {
     TWINS(narrowScope, "kernel-race"),
     TWINS(lastGroup, "kernel-race"),
     TWINS(lateWrite, "kernel-race"),
+    TWINS(variableOrder, "kernel-race"),
     TWINS(twoLocks, "kernel-race"),
     TWINS(unevenLoop, "barrier-divergence"),
     TWINS(dataCondition, "barrier-divergence"),
