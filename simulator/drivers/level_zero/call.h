@@ -72,17 +72,14 @@ void ze_lock_survives_fork(void);
             return ZE_RESULT_ERROR_##ERROR; \
     } while (0)
 
-/* Each holds the lock until the function returns, and checks the handle. With ALONE, the call
- * must not overlap another such call on that handle. */
-#define ZE_ENTER(handle, kind)                                                                \
-    __attribute__((cleanup(ze_call_end))) ze_call call = ze_call_begin(__func__, NULL, kind); \
-    ZE_TRY(ze_check_handle(handle, kind))
-
-#define ZE_ENTER_ALONE(handle, kind)                                                            \
-    __attribute__((cleanup(ze_call_end))) ze_call call = ze_call_begin(__func__, handle, kind); \
-    ZE_TRY(ze_check_handle(handle, kind));                                                      \
-    if (call.overlaps)                                                                          \
-    return ze_refuse_overlap(call.alone)
+/* Holds the lock until the function returns, and checks the handle. The call must not overlap
+ * another that has the same `alone`, which may be NULL. */
+#define ZE_ENTER_AS(name, alone, handle, kind)                                             \
+    __attribute__((cleanup(ze_call_end))) ze_call call = ze_call_begin(name, alone, kind); \
+    ZE_TRY(ze_check_handle(handle, kind));                                                 \
+    ZE_TRY(call.overlaps ? ze_refuse_overlap((const ze_object *)(handle)) : ZE_RESULT_SUCCESS)
+#define ZE_ENTER(handle, kind) ZE_ENTER_AS(__func__, NULL, handle, kind)
+#define ZE_ENTER_ALONE(handle, kind) ZE_ENTER_AS(__func__, handle, handle, kind)
 
 /* Reports the current call, and returns `result`. */
 ze_result_t ze_misuse(ze_result_t result, const char *hint, const char *format, ...)

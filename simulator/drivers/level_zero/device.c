@@ -1,5 +1,6 @@
 #include "simulator/drivers/level_zero/device.h"
 
+#include "simulator/drivers/level_zero/later_api.h"
 #include "support/numbers.h"
 
 #include <pthread.h>
@@ -139,6 +140,11 @@ ze_result_t zeDriverGetProperties(ze_driver_handle_t hDriver,
     ZE_REQUIRE(pDriverProperties, INVALID_NULL_POINTER);
     memcpy(pDriverProperties->uuid.id, driver_uuid, sizeof driver_uuid);
     pDriverProperties->driverVersion = DRIVER_VERSION;
+    ze_driver_memory_free_ext_properties_t *frees = ze_find_extension(
+        pDriverProperties->pNext, ZE_STRUCTURE_TYPE_DRIVER_MEMORY_FREE_EXT_PROPERTIES);
+    if (frees)
+        frees->freePolicies = ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_BLOCKING_FREE |
+                              ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_DEFER_FREE;
     return ZE_RESULT_SUCCESS;
 }
 
@@ -148,6 +154,9 @@ ze_result_t zeDriverGetExtensionProperties(ze_driver_handle_t hDriver, uint32_t 
     static const ze_driver_extension_properties_t extensions[] = {
         {ZE_GLOBAL_OFFSET_EXP_NAME, ZE_GLOBAL_OFFSET_EXP_VERSION_1_0},
         {ZE_MODULE_PROGRAM_EXP_NAME, ZE_MODULE_PROGRAM_EXP_VERSION_1_0},
+        {ZE_COUNTER_BASED_NAME, ZE_MAKE_VERSION(1, 0)},
+        {ZE_APPEND_LISTS_NAME, ZE_MAKE_VERSION(1, 0)},
+        {ZE_MEMORY_FREE_POLICIES_EXT_NAME, ZE_MEMORY_FREE_POLICIES_EXT_VERSION_1_0},
         {ZE_LINKONCE_ODR_EXT_NAME, ZE_LINKONCE_ODR_EXT_VERSION_1_0},
         {ZE_SUBGROUPS_EXT_NAME, ZE_SUBGROUP_EXT_VERSION_1_0},
     };

@@ -1,9 +1,12 @@
 #include "simulator/drivers/level_zero/event.h"
 
+#include "simulator/drivers/level_zero/later_api.h"
+
 struct _ze_event_pool_handle_t {
     ze_object object;
     ze_event_pool_flags_t flags;
-    uint64_t devices; /* bit d: unit d */
+    uint64_t devices;      /* bit d: unit d */
+    bool is_counter_based; /* its events stand for their latest signal, and start as signalled */
     uint32_t count;
     bool taken[];
 };
@@ -31,6 +34,7 @@ ze_result_t zeEventPoolCreate(ze_context_handle_t hContext, const ze_event_pool_
     ZE_REQUIRE(pool, OUT_OF_HOST_MEMORY);
     pool->flags = desc->flags;
     pool->devices = devices;
+    pool->is_counter_based = ze_find_extension(desc->pNext, (int)ZE_COUNTER_BASED_POOL_DESC);
     pool->count = desc->count;
     return ZE_RESULT_SUCCESS;
 }
@@ -40,6 +44,16 @@ ze_result_t zeEventPoolDestroy(ze_event_pool_handle_t hEventPool)
     ZE_ENTER_ALONE(hEventPool, ZE_EVENT_POOL);
     ZE_TRY(ze_object_destroy(&hEventPool->object));
     ze_object_release(&hEventPool->object);
+    return ZE_RESULT_SUCCESS;
+}
+
+static ze_result_t signal_now(ze_event_handle_t event)
+{
+    us_marker *now = NULL;
+    ZE_TRY(ze_result_of(us_gate_create("the host's signal", &now)));
+    us_gate_open(now, NULL);
+    ze_event_signal(event, now, false);
+    us_engine.marker_release(now);
     return ZE_RESULT_SUCCESS;
 }
 
@@ -57,12 +71,14 @@ ze_result_t zeEventCreate(ze_event_pool_handle_t hEventPool, const ze_event_desc
     ZE_REQUIRE(event, OUT_OF_HOST_MEMORY);
     event->desc = *desc;
     hEventPool->taken[desc->index] = true;
-    return ZE_RESULT_SUCCESS;
+    return hEventPool->is_counter_based ? signal_now(event) : ZE_RESULT_SUCCESS;
 }
 
 ze_result_t zeEventDestroy(ze_event_handle_t hEvent)
 {
     ZE_ENTER_ALONE(hEvent, ZE_EVENT);
+    if (pool_of(hEvent)->is_counter_based) /* its waits have taken what they need */
+        us_uses_clear(&hEvent->object.uses);
     ZE_TRY(ze_object_destroy(&hEvent->object));
     pool_of(hEvent)->taken[hEvent->desc.index] = false;
     ze_event_reset(hEvent);
@@ -111,7 +127,7 @@ ze_result_t ze_event_marker(ze_event_handle_t event, us_marker **out)
 
 void ze_event_signal(ze_event_handle_t event, us_marker *marker, bool writes_for_host)
 {
-    if (event->signal)
+    if (event->signal && !pool_of(event)->is_counter_based)
         return;
     us_marker_assign(&event->signal, marker);
     event->signal_writes_for_host = writes_for_host;
@@ -128,18 +144,14 @@ void ze_event_reset(ze_event_handle_t event)
 ze_result_t zeEventHostSignal(ze_event_handle_t hEvent)
 {
     ZE_ENTER(hEvent, ZE_EVENT);
-    ZE_TRY(check_visible(hEvent));
-    us_marker *now = NULL;
-    ZE_TRY(ze_result_of(us_gate_create("the host's signal", &now)));
-    us_gate_open(now, NULL);
-    ze_event_signal(hEvent, now, false);
-    us_engine.marker_release(now);
-    return ZE_RESULT_SUCCESS;
+    ZE_REQUIRE(!pool_of(hEvent)->is_counter_based, INVALID_ARGUMENT);
+    return signal_now(hEvent);
 }
 
 ze_result_t zeEventHostReset(ze_event_handle_t hEvent)
 {
     ZE_ENTER(hEvent, ZE_EVENT);
+    ZE_REQUIRE(!pool_of(hEvent)->is_counter_based, INVALID_ARGUMENT);
     /* Without a signal, whatever waits for the event goes on waiting. */
     if (hEvent->signal)
         ZE_TRY(ze_object_check_idle(&hEvent->object));

@@ -1,6 +1,7 @@
 #include "simulator/drivers/level_zero/list.h"
 
 #include "simulator/drivers/level_zero/kernel.h"
+#include "simulator/drivers/level_zero/later_api.h"
 
 #include <string.h>
 
@@ -103,13 +104,6 @@ ze_result_t zeCommandListReset(ze_command_list_handle_t hCommandList)
     return ZE_RESULT_SUCCESS;
 }
 
-ze_result_t ze_list_synchronize(ze_command_list_handle_t list, uint64_t timeout_ns)
-{
-    ZE_ENTER(list, ZE_LIST);
-    ZE_REQUIRE(is_immediate(list), INVALID_ARGUMENT);
-    return ze_sequence_wait(&list->sequence, timeout_ns);
-}
-
 static const void *keep(ze_command_list_handle_t list, const void *data, size_t size, bool *kept)
 {
     void *copy = size ? us_arena_alloc(&list->arena, 1, size) : NULL;
@@ -159,8 +153,8 @@ ze_result_t ze_list_append(ze_command_list_handle_t list, ze_command command)
     return sequence->synchronous ? ze_sequence_wait(sequence, UINT64_MAX) : ZE_RESULT_SUCCESS;
 }
 
-ze_result_t ze_list_check_runnable(ze_command_list_handle_t list, const ze_object *queue,
-                                   const ze_sequence *sequence)
+static ze_result_t check_runnable(ze_command_list_handle_t list, const ze_object *queue,
+                                  const ze_sequence *sequence)
 {
     ZE_TRY(ze_check_handle(list, ZE_LIST));
     ZE_TRY(ze_check_same_context(queue, &list->object));
@@ -181,11 +175,16 @@ ze_result_t ze_list_check_runnable(ze_command_list_handle_t list, const ze_objec
     return ze_object_check_idle(&list->object);
 }
 
-ze_result_t ze_list_run(ze_command_list_handle_t list, ze_object *queue, ze_sequence *sequence)
+ze_result_t ze_lists_run(ze_command_list_handle_t *lists, uint32_t count, ze_object *queue,
+                         ze_sequence *sequence)
 {
+    for (uint32_t i = 0; i < count; i++)
+        ZE_TRY(check_runnable(lists[i], queue, sequence));
     ze_result_t result = ZE_RESULT_SUCCESS;
-    for (const recorded *at = list->first; at && result == ZE_RESULT_SUCCESS; at = at->next)
-        result = ze_sequence_run(sequence, &at->command, &list->object, list->in_order);
-    us_uses_join(&queue->uses, &list->object.uses);
+    for (ze_command_list_handle_t *list = lists; list < lists + count; list++) {
+        for (const recorded *at = (*list)->first; at && result == ZE_RESULT_SUCCESS; at = at->next)
+            result = ze_sequence_run(sequence, &at->command, &(*list)->object, (*list)->in_order);
+        us_uses_join(&queue->uses, &(*list)->object.uses);
+    }
     return result;
 }

@@ -16,9 +16,6 @@ struct _ze_command_list_handle_t {
 /* Checks the command's events, and copies what it keeps. */
 ze_result_t ze_list_append(ze_command_list_handle_t list, ze_command command);
 
-ze_result_t ze_list_check_runnable(ze_command_list_handle_t list, const ze_object *queue,
-                                   const ze_sequence *sequence);
-ze_result_t ze_list_run(ze_command_list_handle_t list, ze_object *queue, ze_sequence *sequence);
-
-/* zeCommandListHostSynchronize of API 1.6. */
-ze_result_t ze_list_synchronize(ze_command_list_handle_t list, uint64_t timeout_ns);
+/* Checks regular lists, and runs them on the sequence of `queue`. */
+ze_result_t ze_lists_run(ze_command_list_handle_t *lists, uint32_t count, ze_object *queue,
+                         ze_sequence *sequence);

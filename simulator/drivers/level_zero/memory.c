@@ -183,17 +183,31 @@ ze_result_t zeMemAllocHost(ze_context_handle_t hContext, const ze_host_mem_alloc
         pptr);
 }
 
-ze_result_t zeMemFree(ze_context_handle_t hContext, void *ptr)
+/* The engine lets earlier commands finish with the memory. With an origin, that is a race. */
+static ze_result_t free_memory(ze_context_handle_t context, void *pointer, us_origin *origin)
 {
-    ZE_ENTER(hContext, ZE_CONTEXT);
-    ZE_REQUIRE(ptr, INVALID_NULL_POINTER);
-    block *freed = block_at(ptr);
-    if (!freed || freed->allocation->base != (uintptr_t)ptr || freed->context != hContext)
+    ZE_REQUIRE(pointer, INVALID_NULL_POINTER);
+    block *freed = block_at(pointer);
+    if (!freed || freed->allocation->base != (uintptr_t)pointer || freed->context != context)
         return ze_misuse(ZE_RESULT_ERROR_INVALID_ARGUMENT,
                          "free each allocation once, by its start, in the context that made it",
                          "the pointer is not the start of a live allocation of this context");
-    free_block(freed, us_engine_origin());
+    free_block(freed, origin);
     return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeMemFree(ze_context_handle_t hContext, void *ptr)
+{
+    ZE_ENTER(hContext, ZE_CONTEXT);
+    return free_memory(hContext, ptr, us_engine_origin());
+}
+
+ze_result_t zeMemFreeExt(ze_context_handle_t hContext,
+                         const ze_memory_free_ext_desc_t *pMemFreeDesc, void *ptr)
+{
+    ZE_ENTER(hContext, ZE_CONTEXT);
+    ZE_REQUIRE(pMemFreeDesc, INVALID_NULL_POINTER);
+    return free_memory(hContext, ptr, pMemFreeDesc->freePolicy ? NULL : us_engine_origin());
 }
 
 ze_result_t zeMemGetAllocProperties(ze_context_handle_t hContext, const void *ptr,

@@ -193,13 +193,11 @@ ze_result_t zeCommandQueueExecuteCommandLists(ze_command_queue_handle_t hCommand
     ze_sequence *sequence = &hCommandQueue->sequence;
     if (hFence)
         ZE_TRY(check_fence(hCommandQueue, hFence));
-    for (uint32_t i = 0; i < numCommandLists; i++)
-        ZE_TRY(ze_list_check_runnable(phCommandLists[i], &hCommandQueue->object, sequence));
-    for (uint32_t i = 0; i < numCommandLists; i++)
-        ZE_TRY(ze_list_run(phCommandLists[i], &hCommandQueue->object, sequence));
+    ZE_TRY(ze_lists_run(phCommandLists, numCommandLists, &hCommandQueue->object, sequence));
     if (hFence) {
         ZE_TRY(find_tail(sequence));
-        us_uses_add(&hFence->object.uses, sequence->tail);
+        for (uint32_t i = 0; i < numCommandLists; i++)
+            us_uses_join(&hFence->object.uses, &phCommandLists[i]->object.uses);
         if (!hFence->signal)
             us_marker_assign(&hFence->signal, sequence->tail);
     }

@@ -6,9 +6,6 @@
 #pragma once
 #include "simulator/drivers/level_zero/event.h"
 
-/* These came with API 1.9. A newer loader lets programs pass them. */
-enum { ZE_QUEUE_IN_ORDER = 1 << 1, ZE_LIST_IN_ORDER = 1 << 3 };
-
 typedef enum {
     ZE_DO_WORK,
     ZE_DO_WAIT,

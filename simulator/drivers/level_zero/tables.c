@@ -1,5 +1,5 @@
 /* tables.c: the tables of entry points, which are all that the driver exports. */
-#include "simulator/drivers/level_zero/list.h"
+#include "simulator/drivers/level_zero/later_api.h"
 
 #include <level_zero/ze_ddi.h>
 #include <level_zero/zes_ddi.h>
@@ -14,7 +14,8 @@ static ze_result_t unsupported(void)
 
 /* Tables only grow. A loader that is older than the headers has room for fewer entries than we
  * would write, and a newer one answers by itself for those that we leave out. */
-static ze_result_t fill(ze_api_version_t version, void *table, const void *built, size_t size)
+static ze_result_t fill(ze_api_version_t version, void *table, const void *built, size_t size,
+                        void (*extend)(ze_api_version_t version, void *table))
 {
     ZE_REQUIRE(table, INVALID_NULL_POINTER);
     ZE_REQUIRE(ZE_MAJOR_VERSION(version) == 1 && version >= ZE_API_VERSION_CURRENT,
@@ -22,19 +23,22 @@ static ze_result_t fill(ze_api_version_t version, void *table, const void *built
     const entry *entries = built;
     for (size_t i = 0; i < size / sizeof(entry); i++)
         ((entry *)table)[i] = entries[i] ? entries[i] : (entry)unsupported;
+    if (extend)
+        extend(version, table);
     return ZE_RESULT_SUCCESS;
 }
 
-#define TABLE(api, Name, name, ...)                                                 \
+#define EXTENDED_TABLE(api, Name, name, extend, ...)                                \
     ze_result_t api##Get##Name##ProcAddrTable(ze_api_version_t version,             \
                                               api##_##name##_dditable_t *pDdiTable) \
     {                                                                               \
         static const api##_##name##_dditable_t built = {__VA_ARGS__};               \
-        return fill(version, pDdiTable, &built, sizeof built);                      \
+        return fill(version, pDdiTable, &built, sizeof built, extend);              \
     }
+#define TABLE(api, Name, name, ...) EXTENDED_TABLE(api, Name, name, NULL, __VA_ARGS__)
 
 // clang-format off
-TABLE(ze, Global, global, .pfnInit = zeInit)
+EXTENDED_TABLE(ze, Global, global, ze_extend_global_table, .pfnInit = zeInit)
 
 #define F(name) .pfn##name = zeDriver##name
 TABLE(ze, Driver, driver, F(Get), F(GetApiVersion), F(GetProperties), F(GetExtensionProperties))
@@ -59,7 +63,8 @@ TABLE(ze, CommandQueue, command_queue, F(Create), F(Destroy), F(ExecuteCommandLi
 #undef F
 
 #define F(name) .pfn##name = zeCommandList##name
-TABLE(ze, CommandList, command_list, F(Create), F(CreateImmediate), F(Destroy), F(Close), F(Reset),
+EXTENDED_TABLE(ze, CommandList, command_list, ze_extend_command_list_table,
+      F(Create), F(CreateImmediate), F(Destroy), F(Close), F(Reset),
       F(AppendWriteGlobalTimestamp), F(AppendBarrier), F(AppendMemoryRangesBarrier),
       F(AppendMemoryCopy), F(AppendMemoryFill), F(AppendMemoryCopyRegion),
       F(AppendMemoryCopyFromContext), F(AppendMemoryPrefetch), F(AppendMemAdvise),
@@ -94,8 +99,8 @@ TABLE(ze, KernelExp, kernel_exp, F(SetGlobalOffsetExp))
 #undef F
 
 #define F(name) .pfn##name = zeMem##name
-TABLE(ze, Mem, mem, F(AllocShared), F(AllocDevice), F(AllocHost), F(Free), F(GetAllocProperties),
-      F(GetAddressRange))
+TABLE(ze, Mem, mem, F(AllocShared), F(AllocDevice), F(AllocHost), F(Free), F(FreeExt),
+      F(GetAllocProperties), F(GetAddressRange))
 #undef F
 
 TABLE(ze, PhysicalMem, physical_mem, .pfnCreate = zePhysicalMemCreate,
