@@ -25,3 +25,12 @@ if(US_HAVE_CUDA)
     RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   add_dependencies(benchmarks cuda_overheads)
 endif()
+
+if(TARGET level_zero_loader)
+  add_executable(level_zero_launch EXCLUDE_FROM_ALL level_zero_launch.c)
+  target_link_libraries(level_zero_launch PRIVATE ur_loader level_zero_loader)
+  set_target_properties(level_zero_launch PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  us_add_kernels(level_zero_launch increment.cl)
+  add_dependencies(benchmarks level_zero_launch)
+endif()

@@ -1,3 +1,10 @@
 add_executable(stencil stencil.c)
 target_link_libraries(stencil PRIVATE ur_loader)
 us_add_kernels(stencil stencil.cl)
+
+if(TARGET level_zero_loader)
+  add_executable(level_zero_pipeline level_zero_pipeline.c)
+  target_link_libraries(level_zero_pipeline PRIVATE level_zero_loader)
+  target_compile_options(level_zero_pipeline PRIVATE -g)
+  us_add_kernels(level_zero_pipeline level_zero_pipeline.cl)
+endif()
