@@ -178,6 +178,7 @@ static void timestamps(void)
 TEST(timestamps_are_narrow_and_in_turn)
 {
     expect_silence(timestamps, "");
+    expect_silence(timestamps, "SEED=1");
 }
 
 int main(void)

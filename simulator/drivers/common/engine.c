@@ -6,7 +6,9 @@
 #include "simulator/timeline/timeline.h"
 #include "support/plugin.h"
 #include "support/run_folder.h"
+#include "support/sycl_release.h"
 
+#include <link.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -75,6 +77,18 @@ us_origin *us_engine_origin(void)
     us_origin *origin = NULL;
     us_engine.origins->capture(&origin);
     return origin;
+}
+
+static int is_runtime(struct dl_phdr_info *library, size_t size, void *backend)
+{
+    (void)size;
+    return us_is_libsycl(library->dlpi_name) || strstr(basename(library->dlpi_name), backend);
+}
+
+void us_engine_offer_hints(const char *const hints[US_FINDING_KIND_COUNT], const char *backend)
+{
+    if (!dl_iterate_phdr(is_runtime, (void *)backend))
+        us_sim.hints = hints;
 }
 
 void us_engine_report_misuse(const char *call, const char *summary, const char *hint)

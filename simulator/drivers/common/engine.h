@@ -3,6 +3,7 @@
  * Threads: any call, from any thread. */
 #pragma once
 #include "simulator/simulator.h"
+#include "support/finding_kinds.h"
 
 extern us_backend us_engine; /* filled by us_engine_start */
 
@@ -17,6 +18,11 @@ void us_engine_print_cause(const char *call);
 
 /* The program's call stack now, or NULL without memory. Origins live for ever. */
 us_origin *us_engine_origin(void);
+
+/* Gives findings these hints, by kind, in place of SYCL's; an entry may be NULL. Does nothing in a
+ * SYCL program, or below the plug-in `backend`, where the program does not speak the vendor's API.
+ */
+void us_engine_offer_hints(const char *const hints[US_FINDING_KIND_COUNT], const char *backend);
 
 /* Reports that `call` breaks a rule of the vendor's API. */
 void us_engine_report_misuse(const char *call, const char *summary, const char *hint);

@@ -15,7 +15,7 @@ enum {
     TICK_NS = 10,
     GLOBAL_TIMESTAMP_BITS = 36,
     KERNEL_TIMESTAMP_BITS = 32,
-    FIRST_WRAP_NS = 100000000, /* soon after the start, so that every run meets one */
+    SEEDED_WRAP_NS = 100000000, /* with a seed, the timer wraps this soon after the start */
 };
 
 const ze_queue_group ze_queue_groups[ZE_GROUP_COUNT] = {
@@ -31,10 +31,20 @@ static struct _ze_driver_handle_t {
     ze_device_handle_t visible[US_MAX_DEVICES];
     uint32_t visible_count;
     bool has_tiles;
-    uint64_t start_ns;
+    uint64_t start_ns, first_tick;
 } driver;
 
 static const uint8_t driver_uuid[ZE_MAX_DRIVER_UUID_SIZE] = "understudy-ze-1";
+
+static const char *const hints[US_FINDING_KIND_COUNT] = {
+    [US_FINDING_INVALID_POINTER] =
+        "allocate it with zeMemAllocDevice, zeMemAllocShared or zeMemAllocHost",
+    [US_FINDING_HOST_ACCESS] =
+        "copy the data with zeCommandListAppendMemoryCopy, or allocate it with zeMemAllocShared",
+    [US_FINDING_PEER_ACCESS] = "ask zeDeviceCanAccessPeer, or copy the data to this device",
+    [US_FINDING_COMMAND_RACE] = "signal an event from the first command and let the second wait "
+                                "for it, or put a barrier between them in one list",
+};
 
 /* The mask lists devices, in order. An entry that names a tile shows its whole device. */
 static void apply_affinity_mask(uint32_t count)
@@ -75,6 +85,9 @@ static void start(void)
     const char *hierarchy = getenv("ZE_FLAT_DEVICE_HIERARCHY");
     driver.has_tiles = hierarchy && strcmp(hierarchy, "COMPOSITE") == 0;
     driver.start_ns = us_engine.clock(units[0]);
+    if (us_option_number(US_OPTION_SEED, 0))
+        driver.first_tick -= SEEDED_WRAP_NS / TICK_NS;
+    us_engine_offer_hints(hints, "backend_level_zero");
     apply_affinity_mask(count);
     ze_lock_survives_fork();
 }
@@ -92,7 +105,7 @@ us_link ze_link(ze_device_handle_t from, uint32_t to)
 
 uint64_t ze_global_timestamp(uint64_t nanoseconds)
 {
-    uint64_t ticks = (nanoseconds - driver.start_ns) / TICK_NS - FIRST_WRAP_NS / TICK_NS;
+    uint64_t ticks = (nanoseconds - driver.start_ns) / TICK_NS + driver.first_tick;
     return ticks & ((UINT64_C(1) << GLOBAL_TIMESTAMP_BITS) - 1);
 }
 
