@@ -4,6 +4,7 @@
 #include "compiler/cpu/math.h"
 #include "compiler/ir/build.h"
 
+#include "compiler/ir/cfg.h"
 #include "compiler/ir/passes.h"
 
 #include "support/numbers.h"
@@ -23,9 +24,8 @@ static const char scalar_passes[] =
     "loop-unroll<O3;no-runtime;no-partial;no-peeling;no-upperbound>,sroa,gvn<no-pre>,"
     "loop-mssa(licm),dse,adce,simplifycfg," COMBINE ")";
 
-static const char vector_passes[] = "function(sroa,early-cse,simplifycfg," COMBINE
-                                    ",simplifycfg,loop-mssa(licm),loop(indvars,loop-deletion),"
-                                    "early-cse<memssa>," COMBINE ",simplifycfg)";
+static const char vector_passes[] =
+    "function(sroa,early-cse,simplifycfg," COMBINE ",simplifycfg,loop-mssa(licm))";
 
 /* For regions that run one item at a time, whose own loops may still vectorize. No instcombine may
  * follow: see transfer in widen_memory.c. */
@@ -180,17 +180,20 @@ static size_t size_of(LLVMValueRef function)
 static void polish(us_cpu_kernel *k, LLVMValueRef entry)
 {
     /* LLVM's analyses of loops take quadratic time, so large code goes without. */
-    enum { MAX_VECTORIZED_SIZE = 3000, MAX_ANALYZED_SIZE = 30000 };
+    enum { MAX_VECTORIZED_SIZE = 3000, MAX_ANALYZED_SIZE = 20000, MAX_ANALYZED_LOOPS = 64 };
     us_ir *ir = k->ir;
-    us_ir_passes(ir, size_of(entry) <= MAX_ANALYZED_SIZE
-                         ? vector_passes
-                         : "function(sroa,early-cse,simplifycfg," COMBINE ")");
+    us_ir_passes(ir, vector_passes);
+    bool analyzable = size_of(entry) <= MAX_ANALYZED_SIZE &&
+                      us_cfg_of(ir, entry)->loops.count <= MAX_ANALYZED_LOOPS;
+    if (analyzable)
+        us_ir_passes(ir, "function(loop(indvars,loop-deletion),early-cse<memssa>," COMBINE
+                         ",simplifycfg)");
     LLVMValueRef local = us_driver_local_memory(ir, entry);
     if (k->width > 1 && local) {
         us_forward_local_memory(ir, entry, local);
         us_ir_passes(ir, "function(sroa," COMBINE ",dse)");
     }
-    if (k->variant->width != 1 && (k->tracked || has_scalar_region(k)) &&
+    if (analyzable && k->variant->width != 1 && (k->tracked || has_scalar_region(k)) &&
         size_of(entry) <= MAX_VECTORIZED_SIZE)
         us_ir_passes(ir, loop_passes);
     if (!k->target.has_masks)
