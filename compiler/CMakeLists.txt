@@ -1,5 +1,5 @@
 # us_module indexes programs without LLVM, and is linked into the backends.
-file(GLOB module_sources CONFIGURE_DEPENDS *.c spirv/index/*.c)
+file(GLOB module_sources CONFIGURE_DEPENDS *.c spirv/index/*.c ptx/index/*.c)
 add_library(us_module STATIC ${module_sources})
 target_link_libraries(us_module PUBLIC us_support m)
 
@@ -10,7 +10,7 @@ foreach(query includedir libdir version)
 endforeach()
 find_library(LLVM_LIBRARY LLVM PATHS ${llvm_libdir} NO_DEFAULT_PATH REQUIRED)
 
-file(GLOB llvm_sources CONFIGURE_DEPENDS ir/*.c spirv/*.c math/*.c cpu/*.c nvptx/*.c check/*.c)
+file(GLOB llvm_sources CONFIGURE_DEPENDS ir/*.c spirv/*.c ptx/*.c math/*.c cpu/*.c nvptx/*.c check/*.c)
 add_library(us_compiler OBJECT ${llvm_sources})
 target_include_directories(us_compiler SYSTEM PUBLIC ${llvm_includedir})
 target_link_libraries(us_compiler PUBLIC us_module ${LLVM_LIBRARY})

@@ -51,4 +51,4 @@ struct us_module {
     pthread_mutex_t lock;
 };
 
-extern const us_format us_spirv_format;
+extern const us_format us_spirv_format, us_ptx_format;

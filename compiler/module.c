@@ -5,7 +5,7 @@
 #include <string.h>
 #include <xxhash.h>
 
-static const us_format *const formats[] = {&us_spirv_format};
+static const us_format *const formats[] = {&us_spirv_format, &us_ptx_format};
 
 void us_escape_with(const us_escape *escape, ur_result_t result, const char *format, ...)
 {
@@ -69,7 +69,8 @@ static const us_format *format_of(us_bytes image, const us_escape *escape)
         if (formats[i]->recognises(image))
             return formats[i];
     us_escape_with(escape, UR_RESULT_ERROR_INVALID_BINARY,
-                   "the program is not SPIR-V: word 0 is not its magic number");
+                   "the program is not SPIR-V, which begins with its magic number, nor PTX, which "
+                   "begins with .version");
 }
 
 static void index_sources(us_module *module, const void *argument, const us_escape *escape)

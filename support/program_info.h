@@ -73,6 +73,8 @@ typedef struct {
     uint32_t required_sub_group_size; /* 0 if free */
     uint32_t sub_group_size;          /* if free but known; 0 for the unit's default */
     uint32_t needs;                   /* us_kernel_needs */
+    bool may_exit_early; /* a barrier waits only for the work-items that have not ended */
+    bool refuses_offset; /* a launch may not have a global offset */
 } us_kernel_info;
 
 /* Index 0 is x, the fastest dimension. Unused dimensions have size 1 and offset 0. */

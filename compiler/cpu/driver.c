@@ -287,7 +287,7 @@ static void run_group(driver *d)
     LLVMBuildBr(ir->builder, starts[0]);
     for (unsigned i = 0; i < count; i++) {
         LLVMPositionBuilderAtEnd(ir->builder, starts[i]);
-        if (i && k->tracked && k->variant->checks)
+        if (i && k->tracked && k->variant->checks && !ir->info->may_exit_early)
             check_arrival(d, i);
         for (unsigned a = 0; a < k->accumulators.count; a++)
             if (i == 0 || k->accumulators.at[a].region == i)

@@ -168,6 +168,8 @@ static LLVMValueRef lower_builtin(const us_cpu_kernel *k, const ids *id, LLVMVal
     case US_LOCAL_MEMORY:
         return us_byte_offset(ir, LLVMGetParam(k->item, US_ITEM_LOCAL),
                               LLVMBuildZExt(ir->builder, first, ir->i64, ""));
+    case US_LOCAL_BYTES:
+        return LLVMBuildTrunc(ir->builder, LLVMGetParam(k->item, US_ITEM_LOCAL_BYTES), ir->i32, "");
     case US_VARIABLE: return us_byte_offset(ir, LLVMGetParam(k->item, US_ITEM_VARIABLES), first);
     case US_IS_LOCAL: return lies_in(ir, first, US_ITEM_LOCAL, US_ITEM_LOCAL_BYTES);
     case US_IS_PRIVATE: return lies_in(ir, first, US_ITEM_SCRATCH, US_ITEM_SCRATCH_BYTES);

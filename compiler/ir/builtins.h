@@ -16,6 +16,7 @@
     X(LOCAL_INDEX, "l:", PURE)    /* the linear local id; sub-groups are runs of it */         \
     X(SUB_GROUP_SIZE, "i:", PURE) /* of a full sub-group */                                    \
     X(LOCAL_MEMORY, "p:ii", PURE) /* (offset, size): one variable or argument */               \
+    X(LOCAL_BYTES, "i:", PURE)    /* CPU: of all the group's local memory */                   \
     X(VARIABLE, "p:ll", PURE)     /* (OFFSET, SIZE) in the block of program-scope variables */ \
     X(IS_LOCAL, "b:p", PURE)                                                                   \
     X(IS_PRIVATE, "b:p", PURE)                                                                 \

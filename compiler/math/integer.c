@@ -25,6 +25,20 @@ LLVMValueRef us_multiply_high(us_ir *ir, LLVMValueRef a, LLVMValueRef b, bool is
                     false);
 }
 
+LLVMValueRef us_shift(us_ir *ir, LLVMOpcode op, LLVMValueRef value, LLVMValueRef count)
+{
+    unsigned width = t_width(ir, LLVMTypeOf(value));
+    if (t_width(ir, LLVMTypeOf(count)) < width)
+        count = t_resize(ir, count, LLVMTypeOf(value), false);
+    us_term fits = t_int_is(ir, count, LLVMIntULT, width);
+    count = t_resize(ir, count, LLVMTypeOf(value), false);
+    if (op == LLVMAShr)
+        return LLVMBuildAShr(ir->builder, value, t_select(ir, fits, count, t_int(count, width - 1)),
+                             "");
+    us_term shifted = LLVMBuildBinOp(ir->builder, op, value, count, "");
+    return fits == t_int(fits, 1) ? shifted : t_select(ir, fits, shifted, t_int(value, 0));
+}
+
 static us_term smaller(us_ir *ir, const us_std_function *self, us_term a, us_term b)
 {
     return us_intrinsic(ir, self->is_signed ? "llvm.smin" : "llvm.umin", US_VALUES(a, b));

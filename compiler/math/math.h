@@ -42,6 +42,8 @@ LLVMValueRef us_std_build(us_ir *ir, const us_std_function *function, LLVMValueR
 LLVMValueRef us_frexp(us_ir *ir, LLVMValueRef x, LLVMValueRef *exponent);
 /* x * 2^n, rounded once, for |n| below twice the bias, if x * 2^(n/2) is normal. */
 LLVMValueRef us_scale(us_ir *ir, LLVMValueRef x, LLVMValueRef n);
+/* A large count shifts everything out. Also takes vectors. */
+LLVMValueRef us_shift(us_ir *ir, LLVMOpcode op, LLVMValueRef value, LLVMValueRef count);
 LLVMValueRef us_multiply_high(us_ir *ir, LLVMValueRef a, LLVMValueRef b, bool is_signed);
 
 /* The geometric functions, over `count` components. `fast` gives up the care for overflow. */

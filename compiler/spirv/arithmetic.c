@@ -86,30 +86,15 @@ static us_term spread(spv_reader *r, us_term scalar, LLVMTypeRef like)
     return like == t_element(like) ? scalar : us_splat(r->ir, scalar, t_lanes(like));
 }
 
-/* A large count shifts everything out. SPIR-V leaves that open, but icpx's funnel shifts rely on
- * it. `flags` is the instruction whose decorations apply, or NULL. */
-static us_term shift(us_ir *ir, LLVMOpcode op, us_term value, us_term count, const spv_inst *flags)
-{
-    unsigned width = t_width(ir, LLVMTypeOf(value));
-    if (t_width(ir, LLVMTypeOf(count)) < width)
-        count = t_resize(ir, count, LLVMTypeOf(value), false);
-    us_term fits = t_int_is(ir, count, LLVMIntULT, width);
-    count = t_resize(ir, count, LLVMTypeOf(value), false);
-    if (op == LLVMAShr)
-        return LLVMBuildAShr(ir->builder, value, t_select(ir, fits, count, t_int(count, width - 1)),
-                             "");
-    us_term shifted = LLVMBuildBinOp(ir->builder, op, value, count, "");
-    if (flags)
-        with_wrap_flags(flags, shifted);
-    return fits == t_int(fits, 1) ? shifted : t_select(ir, fits, shifted, t_int(value, 0));
-}
-
+/* SPIR-V leaves a large count open, but icpx's funnel shifts rely on what us_shift does. */
 LLVMValueRef spv_read_shift(spv_reader *r, const spv_inst *in)
 {
     LLVMTypeRef type = spv_result_of(r, in, SPV_INTEGERS);
     us_term value = spv_operand_as(r, in, 3, type), count = spv_operand_of(r, in, 4, SPV_INTEGERS);
     spv_operand_as(r, in, 4, t_shaped(t_element(LLVMTypeOf(count)), type));
-    return shift(r->ir, llvm_opcode(in->op), value, count, in);
+    us_term result = us_shift(r->ir, llvm_opcode(in->op), value, count);
+    with_wrap_flags(in, us_opcode(result) == LLVMSelect ? LLVMGetOperand(result, 1) : result);
+    return result;
 }
 
 LLVMValueRef spv_read_bit_field(spv_reader *r, const spv_inst *in)
@@ -122,15 +107,15 @@ LLVMValueRef spv_read_bit_field(spv_reader *r, const spv_inst *in)
     us_term count = spread(r, spv_count(r, in, word + 1, t_element(type)), type);
     us_term spare = t_sub(ir, t_int(base, t_width(ir, type)), count);
     if (in->op == SpvOpBitFieldInsert) {
-        us_term ones = shift(ir, LLVMLShr, t_int(base, -1), spare, NULL);
-        us_term mask = shift(ir, LLVMShl, ones, offset, NULL);
-        us_term field = shift(ir, LLVMShl, spv_operand_as(r, in, 4, type), offset, NULL);
+        us_term ones = us_shift(ir, LLVMLShr, t_int(base, -1), spare);
+        us_term mask = us_shift(ir, LLVMShl, ones, offset);
+        us_term field = us_shift(ir, LLVMShl, spv_operand_as(r, in, 4, type), offset);
         return t_xor(ir, base, t_and(ir, mask, t_xor(ir, base, field)));
     }
-    us_term on_top = shift(ir, LLVMShl, base, t_sub(ir, spare, offset), NULL);
+    us_term on_top = us_shift(ir, LLVMShl, base, t_sub(ir, spare, offset));
     return t_select(
         ir, t_int_is(ir, count, LLVMIntEQ, 0), t_int(base, 0),
-        shift(ir, in->op == SpvOpBitFieldSExtract ? LLVMAShr : LLVMLShr, on_top, spare, NULL));
+        us_shift(ir, in->op == SpvOpBitFieldSExtract ? LLVMAShr : LLVMLShr, on_top, spare));
 }
 
 LLVMValueRef spv_read_wide_arithmetic(spv_reader *r, const spv_inst *in)

@@ -3,9 +3,6 @@
 #include "compiler/spirv/reader.h"
 #include "support/numbers.h"
 
-#include <llvm/Config/llvm-config.h>
-#include <string.h>
-
 static uint64_t number_or(const spv_inst *in, uint32_t index, uint64_t otherwise)
 {
     const spv_constant *constant = spv_find_constant(in, spv_word(in, index));
@@ -35,18 +32,6 @@ bool spv_is_within_group(const spv_inst *in, uint32_t scope)
     return is_within_group(number_or(in, scope, SpvScopeCrossDevice));
 }
 
-LLVMValueRef spv_set_scope(us_ir *ir, SpvScope scope, LLVMValueRef atomic)
-{
-    if (!is_within_group(scope))
-        us_set_metadata(ir, atomic, scope == SpvScopeDevice ? "us.device" : "us.system", NULL, 0);
-#if LLVM_VERSION_MAJOR >= 20 /* before, the C API has only the default scope, which is wider */
-    else
-        LLVMSetAtomicSyncScopeID(atomic,
-                                 LLVMGetSyncScopeID(ir->context, "workgroup", strlen("workgroup")));
-#endif
-    return atomic;
-}
-
 /* An atomic's pointer comes just before its scope. */
 static us_term with_scope(us_ir *ir, const spv_inst *in, uint32_t index, us_term atomic)
 {
@@ -55,7 +40,11 @@ static us_term with_scope(us_ir *ir, const spv_inst *in, uint32_t index, us_term
     if (scope == SpvScopeWorkgroup && in->unit->is_opencl_c && us_opcode(atomic) != LLVMFence &&
         spv_type_of(in, spv_word(in, index - 1))->storage != SpvStorageClassWorkgroup)
         scope = SpvScopeDevice;
-    return spv_set_scope(ir, scope, atomic);
+    return us_set_scope(ir,
+                        is_within_group(scope)    ? US_SCOPE_GROUP
+                        : scope == SpvScopeDevice ? US_SCOPE_DEVICE
+                                                  : US_SCOPE_SYSTEM,
+                        atomic);
 }
 
 unsigned spv_require_atomic(const us_ir *ir, const spv_inst *in, LLVMTypeRef type, unsigned class)

@@ -115,11 +115,11 @@ static void meet_other_groups(us_ir *ir, const spv_unit *unit)
         us_begin_if(ir, t_int_is(ir, us_call_builtin(ir, US_LOCAL_INDEX, NULL), LLVMIntEQ, 0));
     us_term before = LLVMBuildAtomicRMW(ir->builder, LLVMAtomicRMWBinOpAdd, counter, share,
                                         LLVMAtomicOrderingAcquireRelease, false);
-    spv_set_scope(ir, SpvScopeDevice, before);
+    us_set_scope(ir, US_SCOPE_DEVICE, before);
     LLVMBasicBlockRef done = us_new_block(ir), wait = us_new_block(ir);
     LLVMBuildBr(ir->builder, wait);
     LLVMPositionBuilderAtEnd(ir->builder, wait);
-    us_term now = spv_set_scope(ir, SpvScopeDevice, spv_load(ir, ir->i32, counter, 4));
+    us_term now = us_set_scope(ir, US_SCOPE_DEVICE, spv_load(ir, ir->i32, counter, 4));
     LLVMSetOrdering(now, LLVMAtomicOrderingAcquire);
     LLVMBuildCondBr(ir->builder, t_sign_bit(ir, t_xor(ir, before, now)), done, wait);
     LLVMPositionBuilderAtEnd(ir->builder, done);

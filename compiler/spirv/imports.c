@@ -88,8 +88,8 @@ static us_term three_way(spv_reader *r, const spv_inst *in, bool is_signed)
                  t_resize(ir, t_icmp(ir, b, above, a), type, false));
 }
 
-/* icpx also defines some as functions, such as spirv.llvm_bswap_i32. Those are slow, and the one
- * for umul.with.overflow is wrong. */
+/* icpx also defines some as functions, such as spirv.llvm_bswap_i32. Those are slow, and those
+ * that report overflow are wrong. */
 static const char *original_name(us_ir *ir, const char *name)
 {
     char *dotted = (char *)us_text(ir, "%s", strstr(name, "llvm"));

@@ -63,26 +63,12 @@ static LLVMValueRef read_argument(spv_reader *r, const spv_inst *parameter, cons
     return load_field(ir, spv_result(r, parameter), slot->offset);
 }
 
-static void add_entry(us_ir *ir)
-{
-    ir->kernel =
-        LLVMAddFunction(ir->module, "kernel", LLVMFunctionType(ir->none, &ir->ptr, 1, false));
-    us_add_attribute(ir, ir->kernel, LLVMAttributeFunctionIndex, "nounwind", 0);
-    us_add_attribute(ir, ir->kernel, 1, "noalias", 0);
-    us_add_attribute(ir, ir->kernel, 1, "readonly", 0);
-    us_add_attribute(ir, ir->kernel, 1, "align", US_ARGS_ALIGN);
-    if (ir->info->args_size)
-        us_add_attribute(ir, ir->kernel, 1, "dereferenceable", ir->info->args_size);
-    LLVMPositionBuilderAtEnd(ir->builder,
-                             LLVMAppendBasicBlockInContext(ir->context, ir->kernel, ""));
-}
-
 static void build_entry(spv_reader *r)
 {
     us_ir *ir = r->ir;
     const spv_global *function = r->kernel->function;
     spv_inst in = spv_inst_at(function->unit, function->unit->ids[function->id].at, &r->escape);
-    add_entry(ir);
+    us_begin_kernel(ir);
     spv_lines_of_function(r, ir->kernel, ir->info->name, NULL);
 
     LLVMValueRef callee = spv_declare(r, unwrap(r, function));
@@ -99,7 +85,7 @@ static void build_entry(spv_reader *r)
     LLVMBuildRetVoid(ir->builder);
 }
 
-void spv_read_kernel(us_ir *ir, const us_module_entry *kernel, bool lines)
+void us_spirv_read(us_ir *ir, const us_module_entry *kernel, bool lines)
 {
     spv_reader r = {
         .ir = ir, .escape = {ir->log, &ir->result, &ir->failed}, .kernel = kernel->detail};

@@ -3,11 +3,11 @@
  * Only names, files, lines and the chain of inlined calls are kept. The outermost frame of every
  * location is the LLVM function's own, so LLVM's rules hold whatever the module says. Code with no
  * location has line 0. */
+#include "compiler/ir/lines.h"
 #include "compiler/spirv/reader.h"
 
 #include <llvm-c/DebugInfo.h>
 #include <spirv/unified1/NonSemanticShaderDebugInfo100.h>
-#include <string.h>
 
 /* The sets agree on these numbers. */
 #define DEBUG(name) NonSemanticShaderDebugInfo100Debug##name
@@ -15,8 +15,7 @@
 enum { FIRST = 5, MAX_NESTING = 1024 };
 
 struct spv_lines {
-    LLVMDIBuilderRef builder;
-    LLVMMetadataRef no_file, function_type;
+    us_lines out;
     us_map files, inlined_functions; /* by spv_id */
 
     /* Of the current function. */
@@ -28,36 +27,16 @@ struct spv_lines {
     uint32_t line, column;
 };
 
-static void dispose(void *builder)
-{
-    LLVMDisposeDIBuilder(builder);
-}
-
 void spv_start_lines(spv_reader *r)
 {
-    us_ir *ir = r->ir;
-    struct spv_lines *lines = r->lines = US_NEW(&ir->arena, struct spv_lines, 1);
-    US_PUSH(&ir->arena, ir->cleanups, (struct us_ir_cleanup){dispose, NULL});
-    lines->builder = LLVMCreateDIBuilder(ir->module);
-    ir->cleanups.at[ir->cleanups.count - 1].object = lines->builder;
-
-    /* LLVM wants a name for the unit's file. */
-    LLVMDIBuilderCreateCompileUnit(lines->builder, LLVMDWARFSourceLanguageOpenCL,
-                                   LLVMDIBuilderCreateFile(lines->builder, "spirv", 5, "", 0), "",
-                                   0, true, "", 0, 0, "", 0, LLVMDWARFEmissionLineTablesOnly, 0,
-                                   false, false, "", 0, "", 0);
-    lines->no_file = LLVMDIBuilderCreateFile(lines->builder, "", 0, "", 0);
-    lines->function_type =
-        LLVMDIBuilderCreateSubroutineType(lines->builder, lines->no_file, NULL, 0, LLVMDIFlagZero);
-    const char *key = "Debug Info Version";
-    LLVMAddModuleFlag(ir->module, LLVMModuleFlagBehaviorWarning, key, strlen(key),
-                      LLVMValueAsMetadata(us_i32(ir, LLVMDebugMetadataVersion())));
+    r->lines = US_NEW(&r->ir->arena, struct spv_lines, 1);
+    r->lines->out = us_lines_begin(r->ir);
 }
 
 void spv_finish_lines(spv_reader *r)
 {
     if (r->lines)
-        LLVMDIBuilderFinalize(r->lines->builder);
+        us_lines_end(&r->lines->out);
 }
 
 static bool is_debug(const spv_inst *in, uint32_t instruction)
@@ -91,8 +70,7 @@ static LLVMMetadataRef file_at(spv_reader *r, const spv_inst *in, uint32_t index
     const spv_id *key = spv_lookup(in, spv_word(in, index));
     LLVMMetadataRef file = us_map_get(&r->lines->files, key);
     if (!file) {
-        const char *path = text(in, index);
-        file = LLVMDIBuilderCreateFile(r->lines->builder, path, strlen(path), "", 0);
+        file = us_lines_file(&r->lines->out, text(in, index));
         us_map_put(r->ir, &r->lines->files, key, file);
     }
     return file;
@@ -103,13 +81,11 @@ static LLVMMetadataRef new_subprogram(spv_reader *r, const spv_inst *function, c
 {
     const struct spv_lines *lines = r->lines;
     const char *name = function ? text(function, FIRST) : linkage;
-    LLVMMetadataRef file = function ? file_at(r, function, FIRST + 2) : lines->no_file;
+    LLVMMetadataRef file = function ? file_at(r, function, FIRST + 2) : lines->out.no_file;
     uint32_t line = function ? number(function, FIRST + 3) : 0;
     if (function && *text(function, FIRST + 6))
         linkage = text(function, FIRST + 6);
-    return LLVMDIBuilderCreateFunction(lines->builder, file, name, strlen(name), linkage,
-                                       strlen(linkage), file, line, lines->function_type, true,
-                                       true, line, LLVMDIFlagZero, true);
+    return us_lines_function(&lines->out, name, linkage, file, line);
 }
 
 /* Returns the subprogram of the scope at word `index`, and the scope's own file. */
@@ -128,7 +104,7 @@ static LLVMMetadataRef find_scope(spv_reader *r, const spv_inst *in, uint32_t in
     }
     bool is_function = is_debug(&scope, DEBUG(Function));
     if (!*file)
-        *file = is_function ? file_at(r, &scope, FIRST + 2) : lines->no_file;
+        *file = is_function ? file_at(r, &scope, FIRST + 2) : lines->out.no_file;
     if (!inlined)
         return lines->subprogram;
 
@@ -139,16 +115,6 @@ static LLVMMetadataRef find_scope(spv_reader *r, const spv_inst *in, uint32_t in
         us_map_put(r->ir, &lines->inlined_functions, key, subprogram);
     }
     return subprogram;
-}
-
-static LLVMMetadataRef location(spv_reader *r, LLVMMetadataRef subprogram, LLVMMetadataRef file,
-                                uint32_t line, uint32_t column, LLVMMetadataRef call_site)
-{
-    LLVMMetadataRef scope =
-        file == LLVMDIScopeGetFile(subprogram)
-            ? subprogram
-            : LLVMDIBuilderCreateLexicalBlockFile(r->lines->builder, subprogram, file, 0);
-    return LLVMDIBuilderCreateDebugLocation(r->ir->context, line, column, scope, call_site);
 }
 
 /* Of the DebugInlinedAt at word `index`; NULL if there is none. */
@@ -165,8 +131,8 @@ static LLVMMetadataRef call_site(spv_reader *r, const spv_inst *in, uint32_t ind
     bool has_column = spv_set_of(&call) == SPV_SET_DEBUG_200;
     LLVMMetadataRef outer = call_site(r, &call, FIRST + 2 + has_column, depth + 1), file;
     LLVMMetadataRef subprogram = find_scope(r, &call, FIRST + 1 + has_column, outer, &file);
-    site = location(r, subprogram, file, number(&call, FIRST),
-                    has_column ? number(&call, FIRST + 1) : 0, outer);
+    site = us_lines_location(&r->lines->out, subprogram, file, number(&call, FIRST),
+                             has_column ? number(&call, FIRST + 1) : 0, outer);
     us_map_put(r->ir, &r->lines->call_sites, key, site);
     return site;
 }
@@ -174,8 +140,9 @@ static LLVMMetadataRef call_site(spv_reader *r, const spv_inst *in, uint32_t ind
 static void apply(spv_reader *r)
 {
     const struct spv_lines *lines = r->lines;
-    LLVMSetCurrentDebugLocation2(r->ir->builder, location(r, lines->scope, lines->file, lines->line,
-                                                          lines->column, lines->call_site));
+    LLVMSetCurrentDebugLocation2(r->ir->builder,
+                                 us_lines_location(&r->lines->out, lines->scope, lines->file,
+                                                   lines->line, lines->column, lines->call_site));
 }
 
 static void set_line(struct spv_lines *lines, LLVMMetadataRef file, uint32_t line, uint32_t column)

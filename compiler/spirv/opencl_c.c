@@ -65,9 +65,9 @@ LLVMValueRef spv_call_atomic(spv_reader *r, const spv_inst *in, const char *name
     spv_require_atomic(ir, in, type, SPV_INTEGERS | (op == LLVMAtomicRMWBinOpXchg ? SPV_REALS : 0));
     bool by_one = op == LLVMAtomicRMWBinOpAdd || op == LLVMAtomicRMWBinOpSub;
     us_term value = by_one ? us_const_int(type, 1) : spv_operand_as(r, in, FIRST + 1, type);
-    return spv_set_scope(ir, SpvScopeDevice,
-                         LLVMBuildAtomicRMW(ir->builder, op, spv_operand_as(r, in, FIRST, ir->ptr),
-                                            value, order_of(in, name), false));
+    return us_set_scope(ir, US_SCOPE_DEVICE,
+                        LLVMBuildAtomicRMW(ir->builder, op, spv_operand_as(r, in, FIRST, ir->ptr),
+                                           value, order_of(in, name), false));
 }
 
 /* OpenCL 1.2's three fences order a work-item's accesses as other groups see them. */
@@ -77,7 +77,7 @@ LLVMValueRef spv_call_fence(spv_reader *r, __attribute__((unused)) const spv_ins
     LLVMAtomicOrdering order = strstr(name, "read_")    ? LLVMAtomicOrderingAcquire
                                : strstr(name, "write_") ? LLVMAtomicOrderingRelease
                                                         : LLVMAtomicOrderingAcquireRelease;
-    return spv_set_scope(r->ir, SpvScopeDevice, LLVMBuildFence(r->ir->builder, order, false, ""));
+    return us_set_scope(r->ir, US_SCOPE_DEVICE, LLVMBuildFence(r->ir->builder, order, false, ""));
 }
 
 LLVMValueRef spv_call_get_fence(spv_reader *r, const spv_inst *in,

@@ -61,9 +61,10 @@ static void append(call *c, const char *text, size_t length)
         US_PUSH(&c->r->ir->arena, c->format, text[i]);
 }
 
-/* SYCL passes small integers as they are, so only the format tells how to extend them. Returns the
- * number of lanes. */
-static unsigned add_argument(call *c, bool is_signed, bool is_long)
+/* SYCL passes small integers as they are, so only the format tells how to extend them. `cut`, if
+ * not NULL, is the type that h or hh asks for, which CUDA's printf lacks. Returns the number of
+ * lanes. */
+static unsigned add_argument(call *c, bool is_signed, bool is_long, LLVMTypeRef cut)
 {
     us_ir *ir = c->r->ir;
     us_term lanes[SPV_MAX_LANES];
@@ -74,7 +75,9 @@ static unsigned add_argument(call *c, bool is_signed, bool is_long)
         if (us_is_float(type))
             value = LLVMBuildFPCast(ir->builder, value, ir->f64, "");
         else if (type != ir->ptr)
-            value = t_resize(ir, value, is_long ? ir->i64 : ir->i32, is_signed && type != ir->i1);
+            value =
+                t_resize(ir, cut ? t_resize(ir, value, cut, is_signed && type != ir->i1) : value,
+                         is_long ? ir->i64 : ir->i32, is_signed && type != ir->i1);
         US_PUSH(&ir->arena, c->values, value);
     }
     return count;
@@ -92,7 +95,7 @@ static const char *add_conversion(call *c, const char *text)
     size_t prefix = 1 + strspn(text + 1, "-+ #0123456789.*");
     for (size_t i = 0; i < prefix; i++)
         if (text[i] == '*')
-            add_argument(c, true, false);
+            add_argument(c, true, false, NULL);
     const char *length = text + prefix;
     if (*length == 'v')
         length += 1 + strspn(length + 1, "0123456789");
@@ -107,13 +110,12 @@ static const char *add_conversion(call *c, const char *text)
     bool is_integer = strchr("diouxX", *letter), is_long = is_integer && type->bits > 32;
     SPV_REQUIRE(c->in, *letter != 's' || type->op == SpvOpTypePointer,
                 "printf's %%s is given what is no string");
-    const char *size = is_long                                    ? "ll"
-                       : !is_integer || !strncmp(length, "hl", 2) ? ""
-                       : !strncmp(length, "hh", 2)                ? "hh"
-                       : *length == 'h'                           ? "h"
-                                                                  : "";
+    const char *size = is_long ? "ll" : "";
+    LLVMTypeRef cut = NULL;
+    if (is_integer && length[0] == 'h' && length[1] != 'l')
+        cut = length[1] == 'h' ? c->r->ir->i8 : c->r->ir->i16;
     unsigned lanes = add_argument(c, *letter == 'd' || *letter == 'i',
-                                  is_integer ? is_long : type->bits > 32 && *letter != 'c');
+                                  is_integer ? is_long : type->bits > 32 && *letter != 'c', cut);
     if (*letter == 's')
         us_map_put(c->r->ir, &c->strings, c->values.at[c->values.count - 1], c);
     for (unsigned i = 0; i < lanes; i++) {
@@ -133,7 +135,7 @@ static us_term rewrite(call *c, const char *text)
         text = text[plain] ? add_conversion(c, text + plain) : text + plain;
     }
     append(c, "", 1);
-    return spv_data(c->r, c->format.at, c->format.count, 1);
+    return us_add_data(c->r->ir, c->format.at, c->format.count, 1);
 }
 
 static us_term pack_values(const call *c)
@@ -162,7 +164,7 @@ LLVMValueRef spv_read_printf(spv_reader *r, const spv_inst *in)
     if (text)
         format = rewrite(&c, text);
     while (!text && c.next < in->count)
-        SPV_REQUIRE(in, add_argument(&c, true, next_type(&c)->bits > 32) == 1,
+        SPV_REQUIRE(in, add_argument(&c, true, next_type(&c)->bits > 32, NULL) == 1,
                     "printf of a vector needs a constant format");
     return us_call_builtin(r->ir, US_PRINTF, (us_term[]){format, pack_values(&c)});
 }

@@ -5,6 +5,7 @@
 #pragma once
 #include "compiler/ir/builtins.h"
 #include "compiler/ir/map.h"
+#include "compiler/ir/read.h"
 #include "compiler/math/math.h"
 #include "compiler/math/terms.h"
 #include "compiler/spirv/index/index.h"
@@ -58,9 +59,6 @@ SPV_OPCODES(X)
 SPV_RUNTIME_FUNCTIONS(X)
 #undef X
 
-/* kernel.c: as us_ir_read. */
-void spv_read_kernel(us_ir *ir, const us_module_entry *kernel, bool lines);
-
 /* functions.c */
 /* Declares the function, and notes that it must be read. */
 LLVMValueRef spv_declare(spv_reader *r, const spv_global *function);
@@ -94,7 +92,6 @@ unsigned spv_unpack(spv_reader *r, LLVMValueRef value, LLVMValueRef lanes[SPV_MA
 LLVMValueRef spv_pack(spv_reader *r, LLVMTypeRef like, const LLVMValueRef *lanes);
 LLVMValueRef spv_allocate(spv_reader *r, const spv_inst *in, const spv_type *type, unsigned align);
 /* A read-only array in the kernel's code. */
-LLVMValueRef spv_data(spv_reader *r, const void *bytes, size_t size, unsigned align);
 LLVMValueRef spv_constant_data(spv_reader *r, const spv_constant *constant, unsigned align);
 
 /* ids.c */
@@ -121,7 +118,6 @@ us_rounding spv_rounding(const spv_inst *in, uint32_t index);
 bool spv_is_within_group(const spv_inst *in, uint32_t scope);
 /* Returns the type's alignment. */
 unsigned spv_require_atomic(const us_ir *ir, const spv_inst *in, LLVMTypeRef type, unsigned class);
-LLVMValueRef spv_set_scope(us_ir *ir, SpvScope scope, LLVMValueRef atomic); /* returns `atomic` */
 /* Builds nothing for relaxed semantics. */
 void spv_fence(spv_reader *r, const spv_inst *in, uint32_t scope, uint32_t semantics);
 

@@ -72,22 +72,11 @@ LLVMValueRef spv_allocate(spv_reader *r, const spv_inst *in, const spv_type *typ
     return variable;
 }
 
-LLVMValueRef spv_data(spv_reader *r, const void *bytes, size_t size, unsigned align)
-{
-    LLVMValueRef contents = LLVMConstStringInContext2(r->ir->context, bytes, size, true);
-    LLVMValueRef data = LLVMAddGlobal(r->ir->module, LLVMTypeOf(contents), "data");
-    LLVMSetInitializer(data, contents);
-    LLVMSetGlobalConstant(data, true);
-    LLVMSetLinkage(data, LLVMPrivateLinkage);
-    LLVMSetAlignment(data, align);
-    return data;
-}
-
 LLVMValueRef spv_constant_data(spv_reader *r, const spv_constant *constant, unsigned align)
 {
     unsigned char *bytes = US_NEW(&r->ir->arena, unsigned char, constant->type->size);
     spv_write_constant(constant, 0, bytes);
-    return spv_data(r, bytes, constant->type->size, align);
+    return us_add_data(r->ir, bytes, constant->type->size, align);
 }
 
 static LLVMValueRef read_only_address(spv_reader *r, const spv_global *variable)

@@ -116,6 +116,10 @@ ur_result_t us_describe_launch(us_site site, ur_kernel_handle_t kernel,
     US_TRY(us_kernel_bind(kernel, site.home, &binding));
     if (!items)
         return UR_RESULT_SUCCESS;
+    const uint64_t *offset = launch->range.global_offset;
+    if (binding->info->refuses_offset && (offset[0] | offset[1] | offset[2]))
+        return us_fail(UR_RESULT_ERROR_INVALID_VALUE,
+                       "a global offset needs the entry %s_with_offset", binding->info->name);
     US_TRY(choose_local(kernel, binding, device, shape->local, launch));
     US_TRY(us_arguments_place(arguments, site, room.block, &local_bytes, out));
     local_bytes = us_max(local_bytes, us_min(shape->extra_local_bytes, UINT32_MAX));

@@ -3,14 +3,14 @@
 #pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
 
 /* Every item applies each operation to one cell. The last cell sums what the exchanges returned. */
-#define UPDATE(cells, x)                                                         \
-    atomic_fetch_add(&cells[0], x);                                                    \
-    atomic_fetch_sub_explicit(&cells[1], x, memory_order_release);                     \
-    atomic_fetch_min_explicit(&cells[2], x, memory_order_relaxed);                     \
-    atomic_fetch_max_explicit(&cells[3], x, memory_order_acq_rel);                     \
-    atomic_fetch_and(&cells[4], x | 0x55);                                             \
-    atomic_fetch_or(&cells[5], x & 0x55);                                              \
-    atomic_fetch_xor(&cells[6], x);                                                    \
+#define UPDATE(cells, x)                                           \
+    atomic_fetch_add(&cells[0], x);                                \
+    atomic_fetch_sub_explicit(&cells[1], x, memory_order_release); \
+    atomic_fetch_min_explicit(&cells[2], x, memory_order_relaxed); \
+    atomic_fetch_max_explicit(&cells[3], x, memory_order_acq_rel); \
+    atomic_fetch_and(&cells[4], x | 0x55);                         \
+    atomic_fetch_or(&cells[5], x & 0x55);                          \
+    atomic_fetch_xor(&cells[6], x);                                \
     atomic_fetch_add(&cells[8], atomic_exchange(&cells[7], x));
 
 kernel void atomics(global atomic_int *ints, global atomic_ulong *longs, global int *legacy,
@@ -95,7 +95,8 @@ kernel void vectors(global float *out, global half *halves, global const float *
     vstore4(mix(a, b, 0.25f), 4, out + 9);
     vstore4(smoothstep(0.0f, 4.0f, a), 5, out + 9);
     vstore4(mad(a, b, fmax(a, 2.0f)), 6, out + 9);
-    vstore4((float4)(any(a > 3.0f), all(a > 1.0f), fast_length(a.xyz), fast_distance(a, a)), 7, out + 9);
+    vstore4((float4)(any(a > 3.0f), all(a > 1.0f), fast_length(a.xyz), fast_distance(a, a)), 7,
+            out + 9);
     vstore_half3_rtp(a.xyz + 0.0001f, 0, halves);
     vstorea_half3(b.xyz, 1, halves);
     vstore_half_rtz(in[0], 3, halves);

@@ -9,18 +9,18 @@ uint2 BUILT_IN intel_sub_group_block_read2(global const uint *from);
 void BUILT_IN intel_sub_group_block_write2(global uint *to, uint2 values);
 
 #define COMPUTE(value, expected) *out++ = (value);
-#define KERNEL(lanes)                                                                  \
-    kernel __attribute__((intel_reqd_sub_group_size(lanes))) void groups_##lanes(      \
-        global long (*all)[64], global const int *in)                                  \
-    {                                                                                  \
-        size_t item = get_group_id(0) * GROUP_ITEMS + get_local_linear_id();           \
-        global long *out = all[item];                                                  \
-        int x = in[item], lane = get_sub_group_local_id();                             \
-        int whole = get_sub_group_size() == lanes;                                     \
-        GROUP_OPERATIONS(COMPUTE)                                                      \
-        if (IS_ACTIVE(x)) {                                                            \
-            PARTIAL_OPERATIONS(COMPUTE)                                                \
-        }                                                                              \
+#define KERNEL(lanes)                                                             \
+    kernel __attribute__((intel_reqd_sub_group_size(lanes))) void groups_##lanes( \
+        global long (*all)[64], global const int *in)                             \
+    {                                                                             \
+        size_t item = get_group_id(0) * GROUP_ITEMS + get_local_linear_id();      \
+        global long *out = all[item];                                             \
+        int x = in[item], lane = get_sub_group_local_id();                        \
+        int whole = get_sub_group_size() == lanes;                                \
+        GROUP_OPERATIONS(COMPUTE)                                                 \
+        if (IS_ACTIVE(x)) {                                                       \
+            PARTIAL_OPERATIONS(COMPUTE)                                           \
+        }                                                                         \
     }
 KERNEL(8)
 KERNEL(16)

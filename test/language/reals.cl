@@ -3,15 +3,15 @@
 
 #define STORE(value) *out = (value), out += get_global_size(0);
 #define COMPUTE(value, ...) STORE(value)
-#define KERNEL(type)                                                                   \
+#define KERNEL(type)                                                                  \
     kernel void reals_##type(global type *out, global const type *in, global int *ns) \
-    {                                                                                  \
-        typedef type T;                                                                \
-        size_t i = get_global_id(0);                                                   \
-        T x = in[3 * i], y = in[3 * i + 1], z = in[3 * i + 2], second;                 \
-        int n = ns[i], count;                                                          \
-        out += i;                                                                      \
-        REAL_FUNCTIONS(COMPUTE)                                                        \
+    {                                                                                 \
+        typedef type T;                                                               \
+        size_t i = get_global_id(0);                                                  \
+        T x = in[3 * i], y = in[3 * i + 1], z = in[3 * i + 2], second;                \
+        int n = ns[i], count;                                                         \
+        out += i;                                                                     \
+        REAL_FUNCTIONS(COMPUTE)                                                       \
     }
 KERNEL(half)
 KERNEL(float)

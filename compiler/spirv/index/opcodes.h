@@ -255,6 +255,7 @@
     X("__assert_fail", assert_fail)                                    \
     X("llvm.*", intrinsic)                                             \
     X("spirv.llvm_@(bswap|fshl|fshr|umul_with_overflow)_*", intrinsic) \
+    X("llvm_[su]@(add|sub)_with_overflow_*", intrinsic)                \
     X("__to_@(global|local|private)", to_space)                        \
     X("_Z+([0-9])convert_@(half|double)?(_rt[ezpn])@(?|Dh)", convert)  \
     X("_Z+([0-9])atom?(ic)_@(inc|dec|xchg|min|max)PU3AS*", atomic)     \

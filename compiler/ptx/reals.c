@@ -1,0 +1,200 @@
+/* reals.c: arithmetic on reals, and conversions. The approximate instructions are computed with
+ * the accuracy of OpenCL's functions, which is within what PTX promises. */
+#include "compiler/ptx/reader.h"
+
+#include <math.h>
+
+us_rounding ptx_rounding(const ptx_statement *s)
+{
+    static const us_rounding modes[] = {US_ROUND_NEAREST, US_ROUND_TO_ZERO, US_ROUND_DOWN,
+                                        US_ROUND_UP};
+    ptx_modifier mode = ptx_which(s, PTX_rn, PTX_rpi);
+    return mode == PTX_MODIFIER_COUNT ? US_ROUND_NEAREST : modes[(mode - PTX_rn) % 4];
+}
+
+/* A conversion's .ftz is about its floats alone. */
+static us_term flushed(const ptx_reader *r, us_term bits, const ptx_type *type)
+{
+    us_ir *ir = r->ir;
+    if (!ptx_has(r->s, PTX_ftz) || (r->s->op == PTX_OP_cvt && type->bits != 32))
+        return bits;
+    unsigned fraction = type->class == PTX_BRAIN ? 7
+                        : type->bits == 16       ? 10
+                        : type->bits == 32       ? 23
+                                                 : 52;
+    uint64_t sign = UINT64_C(1) << (type->bits - 1);
+    us_term tiny =
+        t_int_is(ir, t_mask(ir, bits, (int64_t)(sign - (UINT64_C(1) << fraction))), LLVMIntEQ, 0);
+    return t_select(ir, tiny, t_mask(ir, bits, (int64_t)sign), bits);
+}
+
+static us_term lane_bits(us_ir *ir, us_term value, const ptx_type *type, unsigned lane)
+{
+    value = t_bits(ir, value);
+    return t_resize(ir, lane ? t_lshr(ir, value, type->bits) : value,
+                    LLVMIntTypeInContext(ir->context, type->bits), false);
+}
+
+us_term ptx_widen_lane(us_ir *ir, us_term value, const ptx_type *type, unsigned lane)
+{
+    us_term bits = lane_bits(ir, value, type, lane);
+    if (type->class == PTX_BRAIN)
+        return us_bfloat16_to_float(ir, bits);
+    if (type->bits == 16)
+        return LLVMBuildFPExt(ir->builder, t_from_bits(ir, bits, ir->f16), ir->f32, "");
+    return t_from_bits(ir, bits, ptx_llvm_type(ir, type));
+}
+
+us_term ptx_real_lane(ptx_reader *r, unsigned index, const ptx_type *type, unsigned lane)
+{
+    us_term value = ptx_get_at(r, index, type);
+    if (type->bits > 16 && !ptx_has(r->s, PTX_ftz))
+        return value;
+    return ptx_widen_lane(r->ir, flushed(r, lane_bits(r->ir, value, type, lane), type), type, 0);
+}
+
+us_term ptx_finish_real(ptx_reader *r, us_term x, const ptx_type *type, us_rounding rounding)
+{
+    us_ir *ir = r->ir;
+    if (ptx_has(r->s, PTX_sat)) {
+        x = t_select(ir, t_is(ir, x, LLVMRealOGT, 0), x, t_real(x, 0));
+        x = t_select(ir, t_is(ir, x, LLVMRealOLT, 1), x, t_real(x, 1));
+    } else if (ptx_has(r->s, PTX_relu)) {
+        x = t_select(ir, t_is(ir, x, LLVMRealOLE, 0), t_real(x, 0), x);
+    }
+    if (type->class == PTX_BRAIN)
+        x = ptx_rounded_to_bfloat16(ir, x, rounding);
+    else
+        x = us_convert(ir, x,
+                       (us_conversion){.to = type->bits == 16 ? ir->f16 : ptx_llvm_type(ir, type),
+                                       .rounding = rounding});
+    return ptx_has(r->s, PTX_ftz) || type->bits == 16 ? flushed(r, t_bits(ir, x), type) : x;
+}
+
+/* Without a rounding mode, the assembler may fuse a product with a sum. */
+static us_term plain(const ptx_reader *r, us_term result)
+{
+    if (!ptx_has(r->s, PTX_rn) && LLVMIsAInstruction(result))
+        LLVMSetFastMathFlags(result, LLVMFastMathAllowContract);
+    return result;
+}
+
+/* Unlike LLVM's, these order the zeros. */
+static us_term extreme(ptx_reader *r, us_term a, us_term b)
+{
+    us_ir *ir = r->ir;
+    bool least = r->s->op == PTX_OP_min;
+    us_term sign = t_from_bits(ir, t_xor(ir, t_bits(ir, a), t_bits(ir, b)), LLVMTypeOf(a));
+    if (ptx_has(r->s, PTX_abs)) {
+        a = t_abs(ir, a);
+        b = t_abs(ir, b);
+    }
+    us_term tie =
+        t_from_bits(ir, (least ? t_or : t_and)(ir, t_bits(ir, a), t_bits(ir, b)), LLVMTypeOf(a));
+    us_term result = t_select(ir, t_fcmp(ir, a, LLVMRealOEQ, b), tie,
+                              us_build_op(ir, least ? US_OP_SMIN : US_OP_SMAX, a, b));
+    if (ptx_has(r->s, PTX_NaN))
+        result = t_select(ir, t_fcmp(ir, a, LLVMRealUNO, b), t_real(a, NAN), result);
+    return ptx_has(r->s, PTX_xorsign) ? t_copysign(ir, result, sign) : result;
+}
+
+static us_term compute(ptx_reader *r, const ptx_type *type, us_term a, us_term b, us_term c)
+{
+    us_ir *ir = r->ir;
+    us_rounding rounding = ptx_rounding(r->s);
+    bool is_plain = rounding == US_ROUND_NEAREST;
+    switch (r->s->op) {
+    case PTX_OP_add:
+        return is_plain ? plain(r, t_add(ir, a, b))
+                        : ptx_rounded_fma(ir, a, t_real(a, 1), b, rounding);
+    case PTX_OP_sub:
+        return is_plain ? plain(r, t_sub(ir, a, b))
+                        : ptx_rounded_fma(ir, b, t_real(a, -1), a, rounding);
+    case PTX_OP_mul:
+        /* The zero that changes no sum. */
+        return is_plain
+                   ? plain(r, t_mul(ir, a, b))
+                   : ptx_rounded_fma(ir, a, b, t_real(a, rounding == US_ROUND_DOWN ? 0.0 : -0.0),
+                                     rounding);
+    case PTX_OP_mad:
+    case PTX_OP_fma:
+        return ptx_rounded_fma(ir, a, b, c, type->bits == 16 ? PTX_ROUND_TO_ODD : rounding);
+    case PTX_OP_div:
+        /* The approximate one multiplies by a reciprocal that is flushed to zero. */
+        if (ptx_has(r->s, PTX_approx))
+            b = t_select(ir, t_is(ir, t_abs(ir, b), LLVMRealOGT, 0x1p126), t_times(ir, b, INFINITY),
+                         b);
+        return ptx_rounded_divide(ir, a, b, rounding);
+    case PTX_OP_rcp: return ptx_rounded_divide(ir, t_real(a, 1), a, rounding);
+    case PTX_OP_sqrt: return ptx_rounded_sqrt(ir, a, rounding);
+    case PTX_OP_abs: return t_abs(ir, a);
+    case PTX_OP_neg: return t_neg(ir, a);
+    case PTX_OP_copysign: return t_copysign(ir, b, a);
+    case PTX_OP_min:
+    case PTX_OP_max: return extreme(r, a, b);
+    case PTX_OP_rsqrt: return us_call_math(ir, "rsqrt", &a, 1);
+    case PTX_OP_sin: return us_call_math(ir, "sin", &a, 1);
+    case PTX_OP_cos: return us_call_math(ir, "cos", &a, 1);
+    case PTX_OP_lg2: return us_call_math(ir, "log2", &a, 1);
+    case PTX_OP_ex2: return us_call_math(ir, "exp2", &a, 1);
+    default: return us_call_math(ir, "tanh", &a, 1);
+    }
+}
+
+us_term ptx_read_real(ptx_reader *r)
+{
+    const ptx_type *type = ptx_type_at(r, 0);
+    PTX_REQUIRE(r, ptx_is_real(type), "needs a real type");
+    us_term lanes[2];
+    for (unsigned lane = 0; lane < type->lanes; lane++) {
+        us_term a[3] = {0};
+        for (unsigned i = 1; i < r->s->operand_count; i++)
+            a[i - 1] = ptx_real_lane(r, i, type, lane);
+        lanes[lane] =
+            ptx_finish_real(r, compute(r, type, a[0], a[1], a[2]), type, US_ROUND_NEAREST);
+    }
+    return type->lanes == 1 ? lanes[0] : ptx_join(r->ir, lanes, type->lanes);
+}
+
+static us_term convert_to_real(ptx_reader *r, unsigned index, const ptx_type *to,
+                               const ptx_type *from)
+{
+    static const char *const rounders[] = {"llvm.roundeven", "llvm.trunc", "llvm.ceil",
+                                           "llvm.floor"};
+    us_ir *ir = r->ir;
+    us_rounding rounding = ptx_rounding(r->s);
+    us_term x;
+    if (ptx_is_real(from)) {
+        x = ptx_real_lane(r, index, from, 0);
+        if (ptx_which(r->s, PTX_rni, PTX_rpi) != PTX_MODIFIER_COUNT)
+            x = us_intrinsic(ir, rounders[rounding], &x, 1);
+    } else {
+        LLVMTypeRef type = to->bits == 64 || to->class == PTX_BRAIN ? ir->f64 : ir->f32;
+        x = us_convert(
+            ir, ptx_get_at(r, index, from),
+            (us_conversion){type, .from_signed = from->class == PTX_SIGNED, .rounding = rounding});
+    }
+    return ptx_finish_real(r, x, to, rounding);
+}
+
+us_term ptx_read_convert(ptx_reader *r)
+{
+    us_ir *ir = r->ir;
+    const ptx_type *to = ptx_type_at(r, 0), *from = ptx_type_at(r, 1);
+    PTX_REQUIRE(r, to->bits > 1 && from->bits > 1 && from->lanes == 1,
+                "cannot convert these types");
+    if (to->lanes == 2)
+        return ptx_join(
+            ir, US_VALUES(convert_to_real(r, 2, to, from), convert_to_real(r, 1, to, from)));
+    if (ptx_is_real(to))
+        return convert_to_real(r, 1, to, from);
+
+    us_term x = ptx_is_real(from) ? ptx_real_lane(r, 1, from, 0) : ptx_get_at(r, 1, from);
+    us_term result = us_convert(ir, x,
+                                (us_conversion){ptx_llvm_type(ir, to), from->class == PTX_SIGNED,
+                                                to->class == PTX_SIGNED, ptx_rounding(r->s),
+                                                ptx_is_real(from) || ptx_has(r->s, PTX_sat)});
+    if (!ptx_is_real(from) || (from->bits < 64 && to->bits < 64))
+        return result;
+    return t_select(ir, t_is_nan(ir, x), t_shl(ir, t_int(result, 1), to->bits - 1), result);
+}
