@@ -10,6 +10,9 @@
 
 enum { ROUNDS_AHEAD = 4, GROUPS_AHEAD = 2, MAX_RUN_BYTES = 256, BUDGET = 32 };
 
+/* Lines a power of two apart would push each other out of the first level. */
+enum { SECOND_LEVEL = 2 };
+
 typedef struct {
     us_ir *ir;
     const us_cfg *cfg;
@@ -93,8 +96,8 @@ static void prefetch_for(const us_shapes *s, const us_block *block, LLVMValueRef
     LLVMValueRef address = predict(&p, pointer);
     if (address)
         us_intrinsic(ir, "llvm.prefetch",
-                     US_VALUES(address, us_i32(ir, us_opcode(access) == LLVMStore), us_i32(ir, 3),
-                               us_i32(ir, 1)));
+                     US_VALUES(address, us_i32(ir, us_opcode(access) == LLVMStore),
+                               us_i32(ir, SECOND_LEVEL), us_i32(ir, 1)));
 }
 
 void us_add_prefetches(const us_cpu_kernel *k, LLVMValueRef item, us_plan plan)
