@@ -180,10 +180,12 @@ int main(int argc, char **argv)
 {
     static char text[1 << 16];
     FILE *file = argc == 2 ? fopen(argv[1], "rb") : NULL;
-    if (!file || !fread(text, 1, sizeof text - 1, file) || fclose(file)) {
+    if (!file) {
         fprintf(stderr, "usage: cuda_overheads increment.ptx\n");
         return 2;
     }
+    size_t length = fread(text, 1, sizeof text - 1, file);
+    CHECK(fclose(file) || !length);
     start_ours(text);
     start_bare(text);
     CHECK(!(pageable = malloc(COPY_BYTES)));

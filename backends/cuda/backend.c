@@ -61,7 +61,7 @@ static const char *code_kernel_name(us_code *code, uint32_t index)
 static ur_result_t code_function(us_code *code, uint32_t index, us_function **function,
                                  const us_kernel_info **info)
 {
-    US_CUDA_TRY(code->kind->function(code, index, function));
+    US_TRY(code->kind->function(code, index, function));
     *info = (*function)->info;
     return UR_RESULT_SUCCESS;
 }
@@ -118,9 +118,9 @@ __attribute__((visibility("default"))) ur_result_t us_backend_start(const us_hos
                                                                     const us_backend **out)
 {
     us_cuda_core = host;
-    US_CUDA_TRY(us_cuda_open_driver());
-    US_CUDA_TRY(us_cuda_read_switches());
-    US_CUDA_TRY(us_cuda_find_units());
+    US_TRY(us_cuda_open_driver());
+    US_TRY(us_cuda_read_switches());
+    US_TRY(us_cuda_find_units());
     *out = &backend;
     return UR_RESULT_SUCCESS;
 }

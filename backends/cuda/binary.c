@@ -98,19 +98,19 @@ static ur_result_t link_sources(program *p, const us_build *build, CUlinkState l
 {
     us_bytes image = {0};
     for (uint32_t i = 0; i < build->source_count; i++) {
-        US_CUDA_TRY(keep_image(p, build->sources[i].image, log, &image));
+        US_TRY(keep_image(p, build->sources[i].image, log, &image));
         CUjitInputType format = format_of(image);
         size_t size = format == CU_JIT_INPUT_PTX ? strlen(image.data) + 1 : image.size;
         CUresult added = us_cuda.cuLinkAddData(linker, format, (void *)image.data, size, "program",
                                                0, NULL, NULL);
-        US_CUDA_TRY(us_cuda_jit_log_check(jit, added, "cuLinkAddData", log));
+        US_TRY(us_cuda_jit_log_check(jit, added, "cuLinkAddData", log));
     }
     if (build->partial)
         return UR_RESULT_SUCCESS;
     CUresult linked = us_cuda.cuLinkComplete(linker, (void **)&image.data, &image.size);
     if (us_cuda_jit_log_check(jit, linked, "cuLinkComplete", log) != UR_RESULT_SUCCESS)
         return UR_RESULT_ERROR_PROGRAM_LINK_FAILURE;
-    US_CUDA_TRY(keep_image(p, image, log, &image));
+    US_TRY(keep_image(p, image, log, &image));
     p->image = image.data;
     return UR_RESULT_SUCCESS;
 }
@@ -119,14 +119,14 @@ static ur_result_t make_image(program *p, const us_build *build, us_log *log)
 {
     if (build->source_count == 1 && !build->partial) {
         us_bytes image = {0};
-        US_CUDA_TRY(keep_image(p, build->sources[0].image, log, &image));
+        US_TRY(keep_image(p, build->sources[0].image, log, &image));
         p->image = image.data;
         return UR_RESULT_SUCCESS;
     }
     us_cuda_jit_log jit;
     us_cuda_jit_log_start(&jit);
     CUlinkState linker;
-    US_CUDA_TRY(US_CUDA(cuLinkCreate, US_COUNT(jit.options), jit.options, jit.values, &linker));
+    US_TRY(US_CUDA(cuLinkCreate, US_COUNT(jit.options), jit.options, jit.values, &linker));
     ur_result_t result = link_sources(p, build, linker, &jit, log);
     us_cuda.cuLinkDestroy(linker);
     return result;
@@ -142,7 +142,7 @@ static ur_result_t read_parameters(program *p, CUfunction function, us_kernel_in
     if (!params)
         return us_cuda_no_memory("a kernel");
     for (uint32_t i = 0; i < info->param_count; i++) {
-        US_CUDA_TRY(US_CUDA(cuFuncGetParamInfo, function, i, &offset, &size));
+        US_TRY(US_CUDA(cuFuncGetParamInfo, function, i, &offset, &size));
         params[i] = (us_param){offset, size, US_PARAM_UNTYPED};
         info->args_size = offset + size;
     }
@@ -153,16 +153,16 @@ static ur_result_t read_parameters(program *p, CUfunction function, us_kernel_in
 static ur_result_t describe(program *p, CUmodule module, CUfunction function, entry *e)
 {
     const char *name;
-    US_CUDA_TRY(US_CUDA(cuFuncGetName, &name, function));
+    US_TRY(US_CUDA(cuFuncGetName, &name, function));
     char *copy = US_NEW(&p->arena, char, strlen(name) + 1);
     if (!copy)
         return us_cuda_no_memory("a kernel");
     e->info.name = memcpy(copy, name, strlen(name) + 1);
-    US_CUDA_TRY(US_CUDA(cuModuleGetFunction, &function, module, copy)); /* which loads it */
-    US_CUDA_TRY(US_CUDA(cuFuncGetAttribute, (int *)&e->info.local_bytes,
-                        CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function));
-    US_CUDA_TRY(US_CUDA(cuFuncGetAttribute, (int *)&e->info.max_group_items,
-                        CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function));
+    US_TRY(US_CUDA(cuModuleGetFunction, &function, module, copy)); /* which loads it */
+    US_TRY(US_CUDA(cuFuncGetAttribute, (int *)&e->info.local_bytes,
+                   CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function));
+    US_TRY(US_CUDA(cuFuncGetAttribute, (int *)&e->info.max_group_items,
+                   CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function));
     return read_parameters(p, function, &e->info);
 }
 
@@ -195,16 +195,16 @@ static void pair_with_original(const program *p, entry *twin)
 
 static ur_result_t list_entries(program *p, CUmodule module)
 {
-    US_CUDA_TRY(US_CUDA(cuModuleGetFunctionCount, &p->entry_count, module));
+    US_TRY(US_CUDA(cuModuleGetFunctionCount, &p->entry_count, module));
     CUfunction *functions = US_NEW(&p->arena, CUfunction, p->entry_count + 1);
     p->entries = US_NEW(&p->arena, entry, p->entry_count + 1);
     p->kernels = US_NEW(&p->arena, entry *, p->entry_count + 1);
     if (!functions || !p->entries || !p->kernels)
         return us_cuda_no_memory("a program");
     if (p->entry_count)
-        US_CUDA_TRY(US_CUDA(cuModuleEnumerateFunctions, functions, p->entry_count, module));
+        US_TRY(US_CUDA(cuModuleEnumerateFunctions, functions, p->entry_count, module));
     for (uint32_t i = 0; i < p->entry_count; i++)
-        US_CUDA_TRY(describe(p, module, functions[i], &p->entries[i]));
+        US_TRY(describe(p, module, functions[i], &p->entries[i]));
     qsort(p->entries, p->entry_count, sizeof *p->entries, by_name);
     for (uint32_t i = 0; i < p->entry_count; i++) {
         entry *e = &p->entries[i];
@@ -263,7 +263,7 @@ static ur_result_t prepare(const us_launch *launch, us_cuda_launch *out)
     const us_range *range = &launch->range;
     memcpy(out->parameters, launch->args, e->info.args_size);
     if (range->global_offset[0] | range->global_offset[1] | range->global_offset[2]) {
-        US_CUDA_TRY(add_offset(launch, e, out));
+        US_TRY(add_offset(launch, e, out));
         e = e->twin;
     }
     for (int d = 0; d < 3; d++) {
@@ -294,12 +294,12 @@ static ur_result_t load(us_instance *instance)
 static ur_result_t variable(us_instance *instance, const char *name, void **address, size_t *size)
 {
     CUdeviceptr start;
-    US_CUDA_TRY(us_cuda_use(instance->unit));
+    US_TRY(us_cuda_use(instance->unit));
     CUresult result = us_cuda.cuModuleGetGlobal(&start, size, instance->module, name);
     if (result == CUDA_ERROR_NOT_FOUND)
         return us_cuda_core->fail(UR_RESULT_ERROR_INVALID_VALUE, (int32_t)result,
                                   "the program has no variable %s", name);
-    US_CUDA_TRY(us_cuda_check(result, "cuModuleGetGlobal"));
+    US_TRY(us_cuda_check(result, "cuModuleGetGlobal"));
     *address = us_cuda_pointer(start);
     return UR_RESULT_SUCCESS;
 }
@@ -348,7 +348,7 @@ static ur_result_t create(us_unit *unit, program **out)
     static const us_cuda_code_kind kind = {
         destroy,  kernel_name, function,      load,
         variable, prepare,     native_module, max_cooperative_groups};
-    US_CUDA_TRY(us_cuda_use(unit));
+    US_TRY(us_cuda_use(unit));
     if (!(*out = calloc(1, sizeof **out)))
         return us_cuda_no_memory("a program");
     (*out)->base.kind = &kind;
@@ -366,11 +366,11 @@ static ur_result_t hand_over(program *p, ur_result_t result, us_code **out)
 
 static ur_result_t examine(program *p, const us_build *build, us_log *log)
 {
-    US_CUDA_TRY(make_image(p, build, log));
+    US_TRY(make_image(p, build, log));
     if (!p->image)
         return UR_RESULT_SUCCESS;
     CUmodule module;
-    US_CUDA_TRY(us_cuda_load_module(p->image, log, &module));
+    US_TRY(us_cuda_load_module(p->image, log, &module));
     ur_result_t result = list_entries(p, module);
     us_cuda.cuModuleUnload(module);
     if (result == UR_RESULT_SUCCESS &&
@@ -382,7 +382,7 @@ static ur_result_t examine(program *p, const us_build *build, us_log *log)
 ur_result_t us_cuda_build_binary(us_unit *unit, const us_build *build, us_log *log, us_code **out)
 {
     program *p;
-    US_CUDA_TRY(create(unit, &p));
+    US_TRY(create(unit, &p));
     return hand_over(p, examine(p, build, log), out);
 }
 
@@ -390,7 +390,7 @@ ur_result_t us_cuda_adopt_module(us_unit *unit, ur_native_handle_t native, bool 
                                  us_code **out)
 {
     program *p;
-    US_CUDA_TRY(create(unit, &p));
+    US_TRY(create(unit, &p));
     ur_result_t result = list_entries(p, us_cuda_pointer(native));
     if (result == UR_RESULT_SUCCESS && (result = us_cuda_open(unit)) == UR_RESULT_SUCCESS) {
         p->adopter = unit;

@@ -44,7 +44,7 @@ ur_result_t us_cuda_load_module(const void *image, us_log *log, CUmodule *out)
 
 ur_result_t us_cuda_load(us_unit *unit, us_code *code, us_instance **out)
 {
-    US_CUDA_TRY(us_cuda_use(unit));
+    US_TRY(us_cuda_use(unit));
     us_instance *instance = calloc(1, sizeof *instance);
     if (!instance)
         return us_cuda_no_memory("a program");
@@ -83,17 +83,16 @@ static ur_result_t load_entry(us_instance *instance, const char *text, const cha
 {
     us_log log = {0};
     if (text && !entry->module)
-        US_CUDA_TRY(us_cuda_report(us_cuda_load_module(text, &log, &entry->module), &log));
+        US_TRY(us_cuda_report(us_cuda_load_module(text, &log, &entry->module), &log));
     CUfunction function;
     if (text) {
-        US_CUDA_TRY(US_CUDA(cuModuleEnumerateFunctions, &function, 1, entry->module));
-        US_CUDA_TRY(US_CUDA(cuFuncGetName, &name, function));
+        US_TRY(US_CUDA(cuModuleEnumerateFunctions, &function, 1, entry->module));
+        US_TRY(US_CUDA(cuFuncGetName, &name, function));
     }
     /* Unlike the list, this also loads the function. */
-    US_CUDA_TRY(
-        US_CUDA(cuModuleGetFunction, &function, text ? entry->module : instance->module, name));
+    US_TRY(US_CUDA(cuModuleGetFunction, &function, text ? entry->module : instance->module, name));
     int static_bytes;
-    US_CUDA_TRY(
+    US_TRY(
         US_CUDA(cuFuncGetAttribute, &static_bytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function));
     entry->function = function;
     entry->shared_limit = USUAL_SHARED_BYTES - us_min(static_bytes, USUAL_SHARED_BYTES);
@@ -115,11 +114,10 @@ static ur_result_t find_locked(us_instance *instance, uint32_t number, const cha
     }
     us_cuda_entry *entry = &instance->entries[number];
     if (!entry->function)
-        US_CUDA_TRY(load_entry(instance, text, name, entry));
+        US_TRY(load_entry(instance, text, name, entry));
     if (out->shared_bytes > entry->shared_limit) {
-        US_CUDA_TRY(US_CUDA(cuFuncSetAttribute, entry->function,
-                            CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                            (int)out->shared_bytes));
+        US_TRY(US_CUDA(cuFuncSetAttribute, entry->function,
+                       CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)out->shared_bytes));
         entry->shared_limit = out->shared_bytes;
     }
     out->function = entry->function;

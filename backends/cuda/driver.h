@@ -3,6 +3,7 @@
  * Threads: any call, from any thread, after us_cuda_open_driver. */
 #pragma once
 #include "runtime/backend.h"
+#include "support/try.h"
 
 #include <cuda.h>
 
@@ -78,10 +79,3 @@ static inline void *us_cuda_pointer(uint64_t handle_or_address)
 {
     return (void *)(uintptr_t)handle_or_address;
 }
-
-#define US_CUDA_TRY(step)                     \
-    do {                                      \
-        ur_result_t step_result = (step);     \
-        if (step_result != UR_RESULT_SUCCESS) \
-            return step_result;               \
-    } while (0)

@@ -12,7 +12,7 @@ static ur_result_t put_work(us_cuda_sink *sink, const us_work *work)
     us_cuda_launch launch;
     switch (work->kind) {
     case US_WORK_LAUNCH:
-        US_CUDA_TRY(us_cuda_prepare_launch(&work->launch, &launch));
+        US_TRY(us_cuda_prepare_launch(&work->launch, &launch));
         return us_cuda_put_launch(sink, &launch);
     case US_WORK_COPY: return us_cuda_copy(sink, &work->copy);
     case US_WORK_FILL: return us_cuda_fill(sink, &work->fill);
@@ -44,9 +44,9 @@ static ur_result_t add_nodes(us_unit *unit, CUgraph graph, const us_graph_node *
                              .graph = graph,
                              .after = after,
                              .after_count = gather(&nodes[i], ends, after)};
-        US_CUDA_TRY(put_work(&sink, &nodes[i].work));
+        US_TRY(put_work(&sink, &nodes[i].work));
         if (!sink.last)
-            US_CUDA_TRY(us_cuda_put_nothing(&sink));
+            US_TRY(us_cuda_put_nothing(&sink));
         ends[i] = sink.last;
     }
     return UR_RESULT_SUCCESS;
@@ -55,8 +55,8 @@ static ur_result_t add_nodes(us_unit *unit, CUgraph graph, const us_graph_node *
 static ur_result_t create(us_unit *unit, const us_graph_node *nodes, uint32_t count, us_graph **out)
 {
     CUgraph graph;
-    US_CUDA_TRY(us_cuda_use(unit));
-    US_CUDA_TRY(US_CUDA(cuGraphCreate, &graph, 0));
+    US_TRY(us_cuda_use(unit));
+    US_TRY(US_CUDA(cuGraphCreate, &graph, 0));
     CUgraphNode *ends = (CUgraphNode *)calloc(us_max(count, 1), 2 * sizeof(CUgraphNode));
     ur_result_t result =
         ends ? add_nodes(unit, graph, nodes, count, ends) : us_cuda_no_memory("a graph");

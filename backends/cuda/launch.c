@@ -15,7 +15,7 @@ ur_result_t us_cuda_prepare_launch(const us_launch *launch, us_cuda_launch *out)
     out->first_block_at = 0;
     out->layout = NULL;
     out->cooperative = launch->cooperative ? launch->instance : NULL;
-    US_CUDA_TRY(launch->function->code->kind->prepare(launch, out));
+    US_TRY(launch->function->code->kind->prepare(launch, out));
     out->brief &= !launch->cooperative;
     for (int d = 0; d < 3; d++) {
         out->grid.grid[d] = us_min(out->blocks[d], most_blocks[d]);
@@ -36,11 +36,11 @@ ur_result_t us_cuda_prepare_launch(const us_launch *launch, us_cuda_launch *out)
 static ur_result_t take_turn(us_cuda_sink *sink, const us_cuda_launch *launch, void **pointers)
 {
     CUevent *last = &launch->cooperative->last_cooperative;
-    US_CUDA_TRY(*last ? US_CUDA(cuStreamWaitEvent, sink->stream, *last, 0)
-                      : US_CUDA(cuEventCreate, last, CU_EVENT_DISABLE_TIMING));
+    US_TRY(*last ? US_CUDA(cuStreamWaitEvent, sink->stream, *last, 0)
+                 : US_CUDA(cuEventCreate, last, CU_EVENT_DISABLE_TIMING));
     const uint32_t *g = launch->grid.grid, *b = launch->grid.block;
-    US_CUDA_TRY(US_CUDA(cuLaunchCooperativeKernel, launch->grid.function, g[0], g[1], g[2], b[0],
-                        b[1], b[2], launch->grid.shared_bytes, sink->stream, pointers));
+    US_TRY(US_CUDA(cuLaunchCooperativeKernel, launch->grid.function, g[0], g[1], g[2], b[0], b[1],
+                   b[2], launch->grid.shared_bytes, sink->stream, pointers));
     return US_CUDA(cuEventRecord, *last, sink->stream);
 }
 
@@ -68,7 +68,7 @@ ur_result_t us_cuda_put_launch(us_cuda_sink *sink, us_cuda_launch *launch)
         return put_cooperative(sink, launch);
     uint64_t first[3] = {0};
     for (;;) {
-        US_CUDA_TRY(us_cuda_put_grid(sink, &launch->grid, launch->parameters));
+        US_TRY(us_cuda_put_grid(sink, &launch->grid, launch->parameters));
         int d = 0;
         while (d < 3 && (first[d] += launch->grid.grid[d]) == launch->blocks[d])
             first[d++] = 0;
@@ -85,7 +85,7 @@ static uint32_t divisor_of(uint64_t size, uint32_t limit)
 {
     uint32_t step = size % US_WARP || limit < US_WARP ? 1 : US_WARP;
     uint32_t divisor = us_min(us_max(size, 1), limit) / step * step;
-    while (size % divisor)
+    while (divisor > 1 && size % divisor)
         divisor -= step;
     return divisor;
 }
@@ -100,6 +100,6 @@ void us_cuda_suggest_local_size(us_unit *unit, us_function *function, us_range *
             info->required_group_size[0]
                 ? info->required_group_size[d]
                 : divisor_of(range->global_size[d], us_min(room, unit->info.max_group_size[d]));
-        room /= range->local_size[d];
+        room = us_max(room / us_max(range->local_size[d], 1), 1);
     }
 }

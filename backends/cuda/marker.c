@@ -26,9 +26,9 @@ static void release_epoch(epoch *e)
 
 static ur_result_t mark_epoch(us_unit *unit, epoch *e)
 {
-    US_CUDA_TRY(US_CUDA(cuEventCreate, &e->event, CU_EVENT_DEFAULT));
-    US_CUDA_TRY(US_CUDA(cuEventRecord, e->event, unit->own_stream));
-    US_CUDA_TRY(US_CUDA(cuEventSynchronize, e->event));
+    US_TRY(US_CUDA(cuEventCreate, &e->event, CU_EVENT_DEFAULT));
+    US_TRY(US_CUDA(cuEventRecord, e->event, unit->own_stream));
+    US_TRY(US_CUDA(cuEventSynchronize, e->event));
     e->time = us_nanoseconds();
     return UR_RESULT_SUCCESS;
 }
@@ -59,10 +59,20 @@ static ur_result_t start_timing(us_marker *marker)
         marker->epoch->references++;
     }
     pthread_mutex_unlock(&unit->lock);
-    US_CUDA_TRY(result);
-    US_CUDA_TRY(US_CUDA(cuEventCreate, &marker->event, CU_EVENT_DEFAULT));
-    US_CUDA_TRY(US_CUDA(cuEventCreate, &marker->start, CU_EVENT_DEFAULT));
+    US_TRY(result);
+    US_TRY(US_CUDA(cuEventCreate, &marker->event, CU_EVENT_DEFAULT));
+    US_TRY(US_CUDA(cuEventCreate, &marker->start, CU_EVENT_DEFAULT));
     return US_CUDA(cuEventRecord, marker->start, marker->stream->native);
+}
+
+static void destroy(us_marker *marker)
+{
+    if (marker->event && !marker->borrowed)
+        us_cuda.cuEventDestroy(marker->event);
+    if (marker->start)
+        us_cuda.cuEventDestroy(marker->start);
+    release_epoch(marker->epoch);
+    free(marker);
 }
 
 static us_marker *take_spare(us_unit *unit)
@@ -101,20 +111,21 @@ ur_result_t us_cuda_marker_create(us_stream *stream, bool timed, us_marker **out
                           .stream = stream,
                           .event = marker->event,
                           .reusable = !timed};
-    stream->references++;
     ur_result_t result = timed ? start_timing(marker) : UR_RESULT_SUCCESS;
-    if (result == UR_RESULT_SUCCESS)
+    if (result == UR_RESULT_SUCCESS) {
+        stream->references++;
         *out = marker;
-    else
-        us_cuda_marker_release(marker);
+    } else {
+        destroy(marker);
+    }
     return result;
 }
 
 ur_result_t us_cuda_marker_record(us_marker *marker, CUstream on)
 {
     if (!marker->event)
-        US_CUDA_TRY(US_CUDA(cuEventCreate, &marker->event, CU_EVENT_DISABLE_TIMING));
-    US_CUDA_TRY(US_CUDA(cuEventRecord, marker->event, on));
+        US_TRY(US_CUDA(cuEventCreate, &marker->event, CU_EVENT_DISABLE_TIMING));
+    US_TRY(US_CUDA(cuEventRecord, marker->event, on));
     marker->sealed = true;
     return UR_RESULT_SUCCESS;
 }
@@ -131,16 +142,6 @@ ur_result_t us_cuda_marker_adopt(us_unit *unit, ur_native_handle_t native, bool 
                         .event = us_cuda_pointer(native),
                         .borrowed = !owned};
     return UR_RESULT_SUCCESS;
-}
-
-static void destroy(us_marker *marker)
-{
-    if (marker->event && !marker->borrowed)
-        us_cuda.cuEventDestroy(marker->event);
-    if (marker->start)
-        us_cuda.cuEventDestroy(marker->start);
-    release_epoch(marker->epoch);
-    free(marker);
 }
 
 void us_cuda_marker_release(us_marker *marker)
@@ -195,9 +196,9 @@ ur_result_t us_cuda_marker_sync(us_marker *marker, us_sync how, ur_event_status_
     /* A wait is never skipped: it is also what makes the driver print a kernel's output. */
     if (marker->ended && !(how == US_SYNC_WAIT && marker->sealed))
         return UR_RESULT_SUCCESS;
-    US_CUDA_TRY(look(marker, how, status));
+    US_TRY(look(marker, how, status));
     if (marker->stream)
-        US_CUDA_TRY(us_cuda_stream_late_failure(marker->stream, how != US_SYNC_PEEK));
+        US_TRY(us_cuda_stream_late_failure(marker->stream, how != US_SYNC_PEEK));
     if (*status == UR_EVENT_STATUS_COMPLETE)
         marker->ended = true;
     return UR_RESULT_SUCCESS;
@@ -206,7 +207,7 @@ ur_result_t us_cuda_marker_sync(us_marker *marker, us_sync how, ur_event_status_
 static ur_result_t time_of(const us_marker *marker, CUevent event, uint64_t *out)
 {
     float milliseconds;
-    US_CUDA_TRY(US_CUDA(cuEventElapsedTime, &milliseconds, marker->epoch->event, event));
+    US_TRY(US_CUDA(cuEventElapsedTime, &milliseconds, marker->epoch->event, event));
     *out = marker->epoch->time + (int64_t)(milliseconds * 1e6);
     return UR_RESULT_SUCCESS;
 }
@@ -216,7 +217,7 @@ ur_result_t us_cuda_marker_times(us_marker *marker, uint64_t *start, uint64_t *e
     if (!marker->epoch)
         return us_cuda_core->fail(UR_RESULT_ERROR_PROFILING_INFO_NOT_AVAILABLE, 0,
                                   "the event was not timed");
-    US_CUDA_TRY(us_cuda_use(marker->unit));
-    US_CUDA_TRY(time_of(marker, marker->start, start));
+    US_TRY(us_cuda_use(marker->unit));
+    US_TRY(time_of(marker, marker->start, start));
     return time_of(marker, marker->event, end);
 }

@@ -30,9 +30,9 @@ ur_result_t us_cuda_allocate(us_unit *unit, const us_allocation_request *request
     size_t alignment = us_max(request->alignment, 1), size;
     if (__builtin_add_overflow(request->size, alignment > DRIVER_ALIGNMENT ? alignment : 1, &size))
         return us_cuda_no_memory("an allocation of that size");
-    US_CUDA_TRY(us_cuda_use(unit));
+    US_TRY(us_cuda_use(unit));
     CUdeviceptr start;
-    US_CUDA_TRY(take(request->kind, size, &start));
+    US_TRY(take(request->kind, size, &start));
     *out = us_cuda_pointer(us_round_up(start, alignment));
     return UR_RESULT_SUCCESS;
 }
@@ -69,12 +69,10 @@ ur_result_t us_cuda_describe_memory(ur_native_handle_t native, us_unit **unit, s
     int ordinal;
     CUdevice device;
     CUdeviceptr start;
-    US_CUDA_TRY(
-        US_CUDA(cuPointerGetAttribute, &ordinal, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, native));
-    US_CUDA_TRY(
-        US_CUDA(cuPointerGetAttribute, &start, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, native));
-    US_CUDA_TRY(US_CUDA(cuPointerGetAttribute, size, CU_POINTER_ATTRIBUTE_RANGE_SIZE, native));
-    US_CUDA_TRY(US_CUDA(cuDeviceGet, &device, ordinal));
+    US_TRY(US_CUDA(cuPointerGetAttribute, &ordinal, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, native));
+    US_TRY(US_CUDA(cuPointerGetAttribute, &start, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, native));
+    US_TRY(US_CUDA(cuPointerGetAttribute, size, CU_POINTER_ATTRIBUTE_RANGE_SIZE, native));
+    US_TRY(US_CUDA(cuDeviceGet, &device, ordinal));
     *size -= native - start;
     *unit = us_cuda_unit_of(device);
     return UR_RESULT_SUCCESS;
@@ -147,8 +145,8 @@ static size_t granularity(us_unit *unit)
 static ur_result_t reserve(us_unit *unit, const void *hint, size_t size, void **out)
 {
     CUdeviceptr start;
-    US_CUDA_TRY(us_cuda_use(unit));
-    US_CUDA_TRY(US_CUDA(cuMemAddressReserve, &start, size, 0, (uintptr_t)hint, 0));
+    US_TRY(us_cuda_use(unit));
+    US_TRY(US_CUDA(cuMemAddressReserve, &start, size, 0, (uintptr_t)hint, 0));
     *out = us_cuda_pointer(start);
     return UR_RESULT_SUCCESS;
 }
@@ -164,8 +162,8 @@ static ur_result_t physical_create(us_unit *unit, size_t size, us_physical **out
 {
     const CUmemAllocationProp properties = physical_properties(unit);
     CUmemGenericAllocationHandle handle;
-    US_CUDA_TRY(us_cuda_use(unit));
-    US_CUDA_TRY(US_CUDA(cuMemCreate, &handle, size, &properties, 0));
+    US_TRY(us_cuda_use(unit));
+    US_TRY(US_CUDA(cuMemCreate, &handle, size, &properties, 0));
     *out = us_cuda_pointer(handle);
     return UR_RESULT_SUCCESS;
 }
@@ -178,13 +176,13 @@ static void physical_destroy(us_physical *physical)
 static ur_result_t map(us_unit *unit, void *start, size_t size, us_physical *physical,
                        size_t offset)
 {
-    US_CUDA_TRY(us_cuda_use(unit));
+    US_TRY(us_cuda_use(unit));
     return US_CUDA(cuMemMap, (uintptr_t)start, size, offset, (uintptr_t)physical, 0);
 }
 
 static ur_result_t unmap(us_unit *unit, void *start, size_t size)
 {
-    US_CUDA_TRY(us_cuda_use(unit));
+    US_TRY(us_cuda_use(unit));
     return US_CUDA(cuMemUnmap, (uintptr_t)start, size);
 }
 
@@ -196,7 +194,7 @@ static ur_result_t set_access(us_unit *unit, void *start, size_t size,
         description.flags = CU_MEM_ACCESS_FLAGS_PROT_READWRITE;
     else if (access & UR_VIRTUAL_MEM_ACCESS_FLAG_READ_ONLY)
         description.flags = CU_MEM_ACCESS_FLAGS_PROT_READ;
-    US_CUDA_TRY(us_cuda_use(unit));
+    US_TRY(us_cuda_use(unit));
     return US_CUDA(cuMemSetAccess, (uintptr_t)start, size, &description, 1);
 }
 

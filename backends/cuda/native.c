@@ -10,7 +10,7 @@ static _Thread_local const us_stream *commanding;
 static ur_result_t get_event(us_marker *marker, ur_native_handle_t *out)
 {
     if (!marker->sealed)
-        US_CUDA_TRY(us_cuda_stream_settle(marker, &(bool){false}));
+        US_TRY(us_cuda_stream_settle(marker, &(bool){false}));
     *out = (uintptr_t)marker->event;
     return UR_RESULT_SUCCESS;
 }
@@ -40,14 +40,14 @@ static ur_result_t get(us_native_kind kind, void *object, ur_native_handle_t *ou
 static ur_result_t get_kernel(us_instance *instance, us_function *function, ur_native_handle_t *out)
 {
     CUmodule module;
-    US_CUDA_TRY(instance->code->kind->native_module(instance, &module));
-    US_CUDA_TRY(us_cuda_use(instance->unit));
+    US_TRY(instance->code->kind->native_module(instance, &module));
+    US_TRY(us_cuda_use(instance->unit));
     return US_CUDA(cuModuleGetFunction, (CUfunction *)out, module, function->info->name);
 }
 
 static ur_result_t run(us_stream *stream, void (*enqueue)(void *data), void *data)
 {
-    US_CUDA_TRY(us_cuda_stream_expose(stream, false));
+    US_TRY(us_cuda_stream_expose(stream, false));
     const us_stream *outer = commanding;
     commanding = stream;
     enqueue(data);

@@ -147,7 +147,7 @@ static ur_result_t create_kernel(program *p, uint32_t index)
 {
     us_log log = {0};
     const us_kernel_info *info;
-    US_CUDA_TRY(us_cuda_report(us_module_kernel(p->module, index, &log, &info), &log));
+    US_TRY(us_cuda_report(us_module_kernel(p->module, index, &log, &info), &log));
     kernel *k = calloc(1, sizeof *k);
     if (!k)
         return us_cuda_no_memory("a kernel");
@@ -233,7 +233,7 @@ static ur_result_t prepare(const us_launch *launch, us_cuda_launch *out)
     us_log log = {0};
     const image *code;
     us_variants *variants = k->families[form_of(launch->instance->unit, range)].variants;
-    US_CUDA_TRY(us_cuda_report(us_variants_choose(variants, &view, &log, (void **)&code), &log));
+    US_TRY(us_cuda_report(us_variants_choose(variants, &view, &log, (void **)&code), &log));
 
     const us_ptx_traits *traits = &code->traits;
     uint32_t *block = out->grid.block, at = us_ptx_grid_offset(info);
@@ -271,7 +271,7 @@ static ur_result_t load(us_instance *instance)
         return UR_RESULT_SUCCESS;
     const us_allocation_request request = {
         .kind = US_MEMORY_DEVICE, .size = size, .alignment = US_LOCAL_ALIGN};
-    US_CUDA_TRY(us_cuda_allocate(unit, &request, &instance->variables));
+    US_TRY(us_cuda_allocate(unit, &request, &instance->variables));
     void *contents = malloc(size);
     if (!contents)
         return us_cuda_no_memory("a program's variables");
@@ -316,7 +316,7 @@ static ur_result_t native_module(us_instance *instance, CUmodule *out)
     if (instance->variables)
         return us_cuda_core->fail(UR_RESULT_ERROR_UNSUPPORTED_FEATURE, 0,
                                   "a SPIR-V program with variables has no module that shares them");
-    US_CUDA_TRY(us_cuda_use(instance->unit));
+    US_TRY(us_cuda_use(instance->unit));
     pthread_mutex_lock(&instance->lock);
     ur_result_t result = instance->module ? UR_RESULT_SUCCESS : load_whole_module(instance);
     *out = instance->module;
@@ -354,7 +354,7 @@ ur_result_t us_cuda_build_spirv(us_unit *unit, const us_build *build, us_log *lo
         destroy,  kernel_name, function,      load,
         variable, prepare,     native_module, max_cooperative_groups};
     us_module *module;
-    US_CUDA_TRY(us_module_create(build, log, &module));
+    US_TRY(us_module_create(build, log, &module));
     uint32_t count = 0;
     while (us_module_kernel_name(module, count))
         count++;

@@ -29,18 +29,18 @@ ur_result_t us_cuda_stream_adopt(us_unit *unit, ur_native_handle_t native, bool 
 
 ur_result_t us_cuda_stream_create(us_unit *unit, const us_stream_request *request, us_stream **out)
 {
-    US_CUDA_TRY(us_cuda_use(unit));
+    US_TRY(us_cuda_use(unit));
     ur_queue_flags_t flags = request->flags;
     if (flags & UR_QUEUE_FLAG_USE_DEFAULT_STREAM)
         return wrap(unit, NULL, false, true, out);
     int least = 0, greatest = 0;
     if (flags & (UR_QUEUE_FLAG_PRIORITY_LOW | UR_QUEUE_FLAG_PRIORITY_HIGH))
-        US_CUDA_TRY(US_CUDA(cuCtxGetStreamPriorityRange, &least, &greatest));
+        US_TRY(US_CUDA(cuCtxGetStreamPriorityRange, &least, &greatest));
     bool blocking = flags & UR_QUEUE_FLAG_SYNC_WITH_DEFAULT_STREAM;
     CUstream native;
-    US_CUDA_TRY(US_CUDA(cuStreamCreateWithPriority, &native,
-                        blocking ? CU_STREAM_DEFAULT : CU_STREAM_NON_BLOCKING,
-                        flags & UR_QUEUE_FLAG_PRIORITY_HIGH ? greatest : least));
+    US_TRY(US_CUDA(cuStreamCreateWithPriority, &native,
+                   blocking ? CU_STREAM_DEFAULT : CU_STREAM_NON_BLOCKING,
+                   flags & UR_QUEUE_FLAG_PRIORITY_HIGH ? greatest : least));
     ur_result_t result =
         wrap(unit, native, true, blocking || flags & UR_QUEUE_FLAG_SUBMISSION_IMMEDIATE, out);
     if (result != UR_RESULT_SUCCESS)
@@ -74,7 +74,7 @@ static ur_result_t close_open_marker(us_stream *stream)
 
 ur_result_t us_cuda_stream_expose(us_stream *stream, bool for_good)
 {
-    US_CUDA_TRY(us_cuda_use(stream->unit));
+    US_TRY(us_cuda_use(stream->unit));
     pthread_mutex_lock(&stream->lock);
     stream->immediate |= for_good;
     ur_result_t result = close_open_marker(stream);
@@ -105,7 +105,7 @@ void us_cuda_stream_destroy(us_stream *stream)
 ur_result_t us_cuda_stream_settle(us_marker *marker, bool *by_stream)
 {
     us_stream *stream = marker->stream;
-    US_CUDA_TRY(us_cuda_use(stream->unit));
+    US_TRY(us_cuda_use(stream->unit));
     pthread_mutex_lock(&stream->lock);
     bool is_open = stream->open == marker;
     *by_stream &= is_open && !stream->several && pthread_equal(stream->submitter, pthread_self());
@@ -155,9 +155,9 @@ static ur_result_t prepare(us_stream *stream, command *c)
             continue;
         c->waits = true;
         if (!marker->sealed)
-            US_CUDA_TRY(us_cuda_stream_settle(marker, &(bool){false}));
+            US_TRY(us_cuda_stream_settle(marker, &(bool){false}));
     }
-    US_CUDA_TRY(us_cuda_use(stream->unit));
+    US_TRY(us_cuda_use(stream->unit));
     return work->kind == US_WORK_LAUNCH ? us_cuda_prepare_launch(&work->launch, &c->launch)
                                         : UR_RESULT_SUCCESS;
 }
@@ -198,12 +198,12 @@ static ur_result_t submit_locked(us_stream *stream, command *c, bool wants_marke
     const us_work *work = c->work;
     bool joins = !stream->immediate && is_brief(c);
     if (!joins)
-        US_CUDA_TRY(close_open_marker(stream));
+        US_TRY(close_open_marker(stream));
     for (uint32_t i = 0; c->waits && i < work->wait_count; i++)
         if (must_wait_for(stream, work->waits[i]))
-            US_CUDA_TRY(US_CUDA(cuStreamWaitEvent, stream->native, work->waits[i]->event, 0));
+            US_TRY(US_CUDA(cuStreamWaitEvent, stream->native, work->waits[i]->event, 0));
     if (wants_marker && !stream->open)
-        US_CUDA_TRY(us_cuda_marker_create(stream, work->timed, &stream->open));
+        US_TRY(us_cuda_marker_create(stream, work->timed, &stream->open));
     if (joins && work->kind == US_WORK_LAUNCH &&
         us_cuda_batch_add(stream, &c->launch.grid, c->launch.parameters))
         return UR_RESULT_SUCCESS;
@@ -216,7 +216,7 @@ static ur_result_t submit(us_stream *stream, const us_work *work, CUgraphExec gr
     command c; /* large, and so not cleared */
     c.work = work;
     c.graph = graph;
-    US_CUDA_TRY(prepare(stream, &c));
+    US_TRY(prepare(stream, &c));
 
     pthread_mutex_lock(&stream->lock);
     stream->several |= stream->used && !pthread_equal(stream->submitter, pthread_self());

@@ -31,10 +31,9 @@ ur_result_t us_cuda_read_switches(void)
     /* A simulated driver must see exactly the program's order, whatever the timing. */
     uint32_t batches = !us_option_simulated();
     us_cuda_switch.repeat = 1;
-    US_CUDA_TRY(
-        read_numbers("UNDERSTUDY_CUDA_REPEAT", 1, US_MAX_DEVICES, 1, &us_cuda_switch.repeat));
-    US_CUDA_TRY(read_numbers("UNDERSTUDY_CUDA_JAM", 1, MOST_JAMMED, 2, us_cuda_switch.jam));
-    US_CUDA_TRY(read_numbers("UNDERSTUDY_CUDA_BATCH", 0, 1, 1, &batches));
+    US_TRY(read_numbers("UNDERSTUDY_CUDA_REPEAT", 1, US_MAX_DEVICES, 1, &us_cuda_switch.repeat));
+    US_TRY(read_numbers("UNDERSTUDY_CUDA_JAM", 1, MOST_JAMMED, 2, us_cuda_switch.jam));
+    US_TRY(read_numbers("UNDERSTUDY_CUDA_BATCH", 0, 1, 1, &batches));
     us_cuda_switch.batches = batches;
     return UR_RESULT_SUCCESS;
 }

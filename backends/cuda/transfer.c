@@ -65,7 +65,7 @@ ur_result_t us_cuda_copy(us_cuda_sink *sink, const us_copy *copy)
     for (size_t i = 0; i < whole.extent[outer]; i++) {
         part.to = (char *)whole.to + i * whole.to_pitch[outer - 1];
         part.from = (const char *)whole.from + i * whole.from_pitch[outer - 1];
-        US_CUDA_TRY(us_cuda_copy(sink, &part));
+        US_TRY(us_cuda_copy(sink, &part));
     }
     return UR_RESULT_SUCCESS;
 }
@@ -117,7 +117,7 @@ static ur_result_t find_fill_kernel(us_unit *unit, size_t element, CUfunction *o
                                            : US_CUDA(cuModuleLoadDataEx, &unit->fill_module,
                                                      fill_program, 0, NULL, NULL);
     pthread_mutex_unlock(&unit->lock);
-    US_CUDA_TRY(result);
+    US_TRY(result);
     return US_CUDA(cuModuleGetFunction, out, unit->fill_module, element == 1 ? "fill8" : "fill32");
 }
 
@@ -130,7 +130,7 @@ static ur_result_t fill_by_kernel(us_cuda_sink *sink, const us_fill *fill, size_
                                   .pitch = fill->pitch,
                                   .rows = fill->rows};
     us_cuda_grid grid = {.grid = {1, 1, 1}, .block = {1, 1, 1}, .size = sizeof parameters};
-    US_CUDA_TRY(find_fill_kernel(sink->unit, element, &grid.function));
+    US_TRY(find_fill_kernel(sink->unit, element, &grid.function));
     for (size_t done = 0; done < period; done += grid.block[0] * element) {
         grid.block[0] = us_min((period - done) / element, FILL_THREADS);
         grid.block[1] = FILL_THREADS / grid.block[0];
@@ -138,7 +138,7 @@ static ur_result_t fill_by_kernel(us_cuda_sink *sink, const us_fill *fill, size_
         grid.grid[1] = us_min(fill->rows, most_blocks / grid.grid[0]);
         parameters.to = (uintptr_t)fill->to + done;
         memcpy(parameters.piece, (const char *)fill->pattern.data + done, grid.block[0] * element);
-        US_CUDA_TRY(us_cuda_put_grid(sink, &grid, &parameters));
+        US_TRY(us_cuda_put_grid(sink, &grid, &parameters));
     }
     return UR_RESULT_SUCCESS;
 }

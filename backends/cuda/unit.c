@@ -38,8 +38,8 @@ static ur_result_t read_attributes(us_unit *unit)
         {CU_DEVICE_ATTRIBUTE_MAX_PITCH, &unit->max_pitch},
     };
     for (size_t i = 0; i < US_COUNT(wanted); i++)
-        US_CUDA_TRY(US_CUDA(cuDeviceGetAttribute, (int *)wanted[i].value, wanted[i].attribute,
-                            unit->device));
+        US_TRY(US_CUDA(cuDeviceGetAttribute, (int *)wanted[i].value, wanted[i].attribute,
+                       unit->device));
     unit->architecture = 10 * major + minor;
     unit->resident_threads *= info->compute_units;
     unit->concurrent_managed = managed;
@@ -63,14 +63,13 @@ static ur_result_t describe(us_unit *unit, int ordinal)
     int version;
     size_t bytes;
     CUuuid uuid;
-    US_CUDA_TRY(US_CUDA(cuDriverGetVersion, &version));
-    US_CUDA_TRY(US_CUDA(cuDeviceGet, &unit->device, ordinal));
-    US_CUDA_TRY(US_CUDA(cuDeviceGetName, info->name, sizeof info->name, unit->device));
-    US_CUDA_TRY(US_CUDA(cuDeviceGetUuid_v2, &uuid, unit->device));
-    US_CUDA_TRY(
-        US_CUDA(cuDeviceGetPCIBusId, info->pci_address, sizeof info->pci_address, unit->device));
-    US_CUDA_TRY(US_CUDA(cuDeviceTotalMem, &bytes, unit->device));
-    US_CUDA_TRY(read_attributes(unit));
+    US_TRY(US_CUDA(cuDriverGetVersion, &version));
+    US_TRY(US_CUDA(cuDeviceGet, &unit->device, ordinal));
+    US_TRY(US_CUDA(cuDeviceGetName, info->name, sizeof info->name, unit->device));
+    US_TRY(US_CUDA(cuDeviceGetUuid_v2, &uuid, unit->device));
+    US_TRY(US_CUDA(cuDeviceGetPCIBusId, info->pci_address, sizeof info->pci_address, unit->device));
+    US_TRY(US_CUDA(cuDeviceTotalMem, &bytes, unit->device));
+    US_TRY(read_attributes(unit));
     memcpy(info->uuid, uuid.bytes, sizeof info->uuid);
     info->memory_bytes = info->max_allocation_bytes = bytes;
     snprintf(info->driver_version, sizeof info->driver_version, "CUDA %d.%d", version / 1000,
@@ -82,14 +81,14 @@ static ur_result_t describe(us_unit *unit, int ordinal)
 ur_result_t us_cuda_find_units(void)
 {
     int count;
-    US_CUDA_TRY(US_CUDA(cuDeviceGetCount, &count));
+    US_TRY(US_CUDA(cuDeviceGetCount, &count));
     while (unit_count < us_min((uint64_t)count * us_cuda_switch.repeat, US_MAX_DEVICES)) {
         us_unit *unit = calloc(1, sizeof *unit);
         if (!unit)
             return us_cuda_no_memory("a device");
         pthread_mutex_init(&unit->lock, NULL);
         units[unit_count] = unit;
-        US_CUDA_TRY(describe(unit, (int)(unit_count % count)));
+        US_TRY(describe(unit, (int)(unit_count % count)));
         unit->info.uuid[sizeof unit->info.uuid - 1] ^= unit_count / count;
         unit_count++;
     }
@@ -115,8 +114,8 @@ us_unit *us_cuda_unit_of(CUdevice device)
 static ur_result_t enter_context(us_unit *unit)
 {
     CUcontext before = NULL;
-    US_CUDA_TRY(US_CUDA(cuCtxGetCurrent, &before));
-    US_CUDA_TRY(US_CUDA(cuDevicePrimaryCtxRetain, &unit->context, unit->device));
+    US_TRY(US_CUDA(cuCtxGetCurrent, &before));
+    US_TRY(US_CUDA(cuDevicePrimaryCtxRetain, &unit->context, unit->device));
     ur_result_t result = us_cuda_use(unit);
     if (result == UR_RESULT_SUCCESS)
         result = US_CUDA(cuStreamCreateWithPriority, &unit->own_stream, CU_STREAM_NON_BLOCKING, 0);
@@ -170,7 +169,7 @@ static us_link link_between(us_unit *from, us_unit *to)
 /* The program may have made the same change itself. */
 static ur_result_t change_access(us_unit *from, us_unit *to, bool enabled)
 {
-    US_CUDA_TRY(us_cuda_use(from));
+    US_TRY(us_cuda_use(from));
     CUresult result = enabled ? us_cuda.cuCtxEnablePeerAccess(to->context, 0)
                               : us_cuda.cuCtxDisablePeerAccess(to->context);
     if (result == CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED ||
@@ -185,12 +184,12 @@ static ur_result_t set_access(us_unit *from, us_unit *to, bool enabled)
     if (from->device == to->device)
         return UR_RESULT_SUCCESS;
     if (!enabled) {
-        US_CUDA_TRY(change_access(from, to, false));
+        US_TRY(change_access(from, to, false));
         us_cuda_close(to);
         us_cuda_close(from);
         return UR_RESULT_SUCCESS;
     }
-    US_CUDA_TRY(us_cuda_open(from));
+    US_TRY(us_cuda_open(from));
     ur_result_t result = us_cuda_open(to);
     if (result == UR_RESULT_SUCCESS &&
         (result = change_access(from, to, true)) != UR_RESULT_SUCCESS)

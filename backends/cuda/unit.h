@@ -39,7 +39,7 @@ void us_cuda_close(us_unit *unit);
 static inline ur_result_t us_cuda_use(us_unit *unit)
 {
     CUcontext current = NULL;
-    US_CUDA_TRY(US_CUDA(cuCtxGetCurrent, &current));
+    US_TRY(US_CUDA(cuCtxGetCurrent, &current));
     return current == unit->context ? UR_RESULT_SUCCESS : US_CUDA(cuCtxSetCurrent, unit->context);
 }
 

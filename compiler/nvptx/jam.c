@@ -225,7 +225,7 @@ static void copy_instruction(jammer *j, const walk *w, LLVMValueRef in)
         copy_for(j, in, w->first);
         return;
     }
-    LLVMValueRef copies[j->items];
+    LLVMValueRef *copies = US_NEW(&ir->arena, LLVMValueRef, j->items);
     for (unsigned item = w->first; item < w->end; item++) {
         unsigned same = representative(j, w, in, item);
         if (same != item)

@@ -35,10 +35,9 @@ static void assert_increments(ur_program_handle_t program)
     OK(urKernelRelease(kernel));
 }
 
-static void assert_runs_and_stores_9(const char *text, size_t length)
+/* Releases it. */
+static void assert_stores_9(ur_program_handle_t program)
 {
-    ur_program_handle_t program = binary_program(text, length, NULL);
-    OK(urProgramBuild(fixture.context, program, ""));
     ur_kernel_handle_t kernel = fixture_kernel(program, "nine");
     uint32_t *value = fixture_shared(0, 1, 0);
     set_pointer(kernel, 0, value);
@@ -47,6 +46,13 @@ static void assert_runs_and_stores_9(const char *text, size_t length)
     fixture_free(value);
     OK(urKernelRelease(kernel));
     OK(urProgramRelease(program));
+}
+
+static void assert_runs_and_stores_9(const char *text, size_t length)
+{
+    ur_program_handle_t program = binary_program(text, length, NULL);
+    OK(urProgramBuild(fixture.context, program, ""));
+    assert_stores_9(program);
 }
 
 #define OLD_HEADER(end) ".version 3.2" end ".target sm_20" end ".address_size 64" end
@@ -130,14 +136,7 @@ TEST(modules_are_compiled_and_linked)
         OK(urProgramCompile(fixture.context, parts[i], ""));
     }
     OK(urProgramLink(fixture.context, US_COUNT(parts), parts, "", &program));
-    ur_kernel_handle_t kernel = fixture_kernel(program, "nine");
-    uint32_t *value = fixture_shared(0, 1, 0);
-    set_pointer(kernel, 0, value);
-    OK(run_range(queue, kernel, NULL, one, NULL));
-    assert_int_equal(*value, 9);
-    fixture_free(value);
-    OK(urKernelRelease(kernel));
-    OK(urProgramRelease(program));
+    assert_stores_9(program);
     OK(urProgramRelease(parts[0]));
     OK(urProgramRelease(parts[1]));
 }
