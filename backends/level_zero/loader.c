@@ -95,8 +95,3 @@ ur_result_t us_ze_fail(const char *call, ze_result_t code)
     return us_ze_host.fail(UR_RESULT_ERROR_ADAPTER_SPECIFIC, (int32_t)code, "%s gives 0x%x", call,
                            code);
 }
-
-ur_result_t us_ze_out_of_memory(void)
-{
-    return us_ze_host.fail(UR_RESULT_ERROR_OUT_OF_HOST_MEMORY, 0, "out of memory");
-}

@@ -50,7 +50,12 @@ ur_result_t us_ze_load(const us_host *host);
 
 /* Records the call and its code as the cause, and returns the nearest result of ours. */
 ur_result_t us_ze_fail(const char *call, ze_result_t code);
-ur_result_t us_ze_out_of_memory(void);
+
+static inline ur_result_t us_ze_out_of_memory(void)
+{
+    us_ze_host.fail(UR_RESULT_ERROR_OUT_OF_HOST_MEMORY, 0, "out of memory");
+    return UR_RESULT_ERROR_OUT_OF_HOST_MEMORY;
+}
 
 static inline ur_result_t us_ze_check(const char *call, ze_result_t code)
 {

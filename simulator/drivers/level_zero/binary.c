@@ -10,11 +10,12 @@
 enum { SPIRV_HEADER_WORDS = 5 };
 
 typedef struct {
-    char magic[8]; /* with the version */
+    char magic[8];
+    uint64_t version;
     uint64_t checksum;
 } header;
 
-static const header empty = {"USZEBIN\1", 0};
+static const header empty = {"USZEBIN", 1, 0};
 
 static void *add_part(ze_binary *binary, us_bytes part)
 {
@@ -31,8 +32,8 @@ static void *add_part(ze_binary *binary, us_bytes part)
 
 bool ze_binary_begin(ze_binary *binary, const char *flags)
 {
-    *binary = (ze_binary){calloc(1, sizeof empty), sizeof empty};
-    return binary->data && add_part(binary, (us_bytes){flags, strlen(flags) + 1});
+    *binary = (ze_binary){NULL, sizeof(header)}; /* which sealing writes */
+    return add_part(binary, (us_bytes){flags, strlen(flags) + 1});
 }
 
 typedef struct {

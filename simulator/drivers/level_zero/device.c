@@ -42,8 +42,8 @@ static const char *const hints[US_FINDING_KIND_COUNT] = {
     [US_FINDING_HOST_ACCESS] =
         "copy the data with zeCommandListAppendMemoryCopy, or allocate it with zeMemAllocShared",
     [US_FINDING_PEER_ACCESS] = "ask zeDeviceCanAccessPeer, or copy the data to this device",
-    [US_FINDING_COMMAND_RACE] = "signal an event from the first command and let the second wait "
-                                "for it, or put a barrier between them in one list",
+    [US_FINDING_COMMAND_RACE] =
+        "signal an event from the first command for the second to wait on, or append a barrier",
 };
 
 /* The mask lists devices, in order. An entry that names a tile shows its whole device. */

@@ -22,7 +22,7 @@ struct _ze_device_handle_t {
 };
 
 ze_device_handle_t ze_device_of(uint32_t unit_index);
-ze_result_t ze_check_driver(ze_driver_handle_t driver);
+ze_result_t ze_check_driver(ze_driver_handle_t handle);
 
 /* Whether `from` can touch the device memory of unit number `to`. */
 us_link ze_link(ze_device_handle_t from, uint32_t to);

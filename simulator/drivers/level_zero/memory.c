@@ -109,6 +109,7 @@ ze_result_t zeContextGetStatus(ze_context_handle_t hContext)
 
 ze_result_t ze_check_device(ze_context_handle_t context, ze_device_handle_t device)
 {
+    ZE_REQUIRE(device, INVALID_NULL_HANDLE);
     ZE_TRY(ze_check_handle(device, ZE_DEVICE));
     if (context->devices >> device->index & 1)
         return ZE_RESULT_SUCCESS;
