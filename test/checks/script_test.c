@@ -4,6 +4,7 @@
 #include "backends/native_cpu/program.h"
 #include "simulator/kernel/checks.h"
 #include "support/numbers.h"
+#include "support/plugin.h"
 #include "test/checks/script.h"
 #include "test/simulator/random.h"
 
@@ -43,6 +44,12 @@ typedef struct {
     bool races, undefined, outside;
     bool touched[US_ACCESS_ATOMIC_WRITE + 1][GLOBAL_BYTES];
 } verdict;
+
+typedef struct {
+    us_cpu_kernel *kernel;
+    us_cpu_code code;
+    uint32_t checks;
+} build;
 
 static us_cpu_program *program;
 static us_allocation allocations[ALLOCATION_COUNT];
@@ -208,7 +215,7 @@ static void random_script(script *s, const dialect *d)
     }
 }
 
-static void run(script *s, us_cpu_kernel *kernel, uint32_t checks, us_footprint *footprint)
+static void run(script *s, const build *b, us_footprint *footprint)
 {
     _Alignas(64) static uint8_t memory[GLOBAL_BYTES];
     static float sums[MAX_ITEMS];
@@ -225,16 +232,17 @@ static void run(script *s, us_cpu_kernel *kernel, uint32_t checks, us_footprint 
     for (unsigned i = 0; i < ALLOCATION_COUNT; i++)
         args.pointers[i] = allocations[i].base;
     us_cpu_launch launch = {
-        .kernel = kernel,
+        .kernel = b->kernel,
+        .code = &b->code,
         .grid.range = {{s->items, 1, 1}, {0}, {s->group_size, 1, 1}, 1},
+        .grid.group_count = {s->items / s->group_size, 1, 1},
         .args = &args,
         .dynamic_local_bytes = LOCAL_BYTES,
     };
     const us_actor actor = {.number = 1, .peers = 1, .peer_atomics = 1};
     us_log log = {0};
     reported = 0;
-    if (us_cpu_prepare(&launch, &log) ||
-        us_checks_run(&launch, checks, &actor, NULL, footprint, &log))
+    if (us_checks_run(&launch, b->checks, &actor, NULL, footprint, &log))
         fail_msg("%s", log.text);
     us_log_free(&log);
 }
@@ -266,25 +274,39 @@ static void expect_finding(const script *s, uint32_t check, const char *name, bo
     fail_msg("%s was %s", name, wanted ? "missed" : "a false alarm");
 }
 
-static us_cpu_kernel *kernel_named(const char *name, uint32_t checks)
+/* The engine would choose the width by itself, and change it as the kernel grows hot. */
+static build compile(const char *name, uint32_t checks, uint32_t width)
 {
+    us_module *module = us_cpu_program_module(program);
     uint32_t index = 0;
-    while (strcmp(us_module_kernel_name(us_cpu_program_module(program), index), name) != 0)
+    while (strcmp(us_module_kernel_name(module, index), name) != 0)
         index++;
-    const us_cpu_settings settings = {.checks = checks,
-                                      .sub_group_size = SUB_GROUP,
-                                      .repeatable = true,
-                                      .resolve = us_checks_resolve};
-    us_cpu_kernel *kernel;
+    const us_cpu_variant variant = {
+        .tier = width > 1 ? US_TIER_OPTIMIZED : US_TIER_QUICK,
+        .sub_group_size = SUB_GROUP,
+        .checks = checks,
+        .width = width,
+    };
+    const us_cpu_settings settings = {.checks = checks, .sub_group_size = SUB_GROUP};
+    build made = {.checks = checks};
     us_log log = {0};
-    if (us_cpu_program_kernel(program, index, &settings, &log, &kernel))
+    void *image = NULL;
+    size_t size = 0;
+    __typeof__(us_compile_cpu) *compile_cpu = us_plugin_symbol("compiler", "us_compile_cpu", &log);
+    if (!compile_cpu || compile_cpu(module, index, &variant, &log, &image, &size) ||
+        !(made.code.object =
+              us_object_load((us_bytes){image, size}, name, us_checks_resolve, &log)) ||
+        us_cpu_program_kernel(program, index, &settings, &log, &made.kernel))
         fail_msg("%s", log.text);
-    return kernel;
+    free(image);
+    made.code.entry = us_object_symbol(made.code.object, US_CPU_ENTRY, NULL);
+    made.code.traits = us_object_symbol(made.code.object, US_CPU_TRAITS, NULL);
+    return made;
 }
 
-static void agree_with_oracle(const dialect *d, uint32_t checks)
+static void agree_with_oracle(const dialect *d, uint32_t checks, uint32_t width)
 {
-    us_cpu_kernel *kernel = kernel_named(d->kernel, checks);
+    build b = compile(d->kernel, checks, width);
     int races = 0, undefined = 0, outside = 0;
     for (int seed = 0; seed < SEEDS; seed++) {
         static script s;
@@ -293,7 +315,7 @@ static void agree_with_oracle(const dialect *d, uint32_t checks)
         random_state = (uint64_t)seed << 32;
         random_script(&s, d);
         judge(&s, &want);
-        run(&s, kernel, checks, &footprint);
+        run(&s, &b, &footprint);
 
         expect_finding(&s, US_CHECK(OUT_OF_BOUNDS), "out-of-bounds", want.outside);
         expect_finding(&s, US_CHECK(KERNEL_RACE), "a race",
@@ -308,6 +330,7 @@ static void agree_with_oracle(const dialect *d, uint32_t checks)
         undefined += want.undefined && !want.races;
         outside += want.outside;
     }
+    us_object_unload(b.code.object);
     /* The scripts must try both sides of each question. */
     assert_in_range(races, SEEDS / 20, SEEDS * 9 / 10);
     assert_in_range(undefined, SEEDS / 20, SEEDS * 9 / 10);
@@ -317,19 +340,21 @@ static void agree_with_oracle(const dialect *d, uint32_t checks)
 static void without_groups(void **state)
 {
     (void)state;
-    agree_with_oracle(&(dialect){"flat", false, false}, US_CHECKS_ALL);
+    agree_with_oracle(&(dialect){"flat", false, false}, US_CHECKS_ALL, 1);
+    agree_with_oracle(&(dialect){"flat", false, false}, US_CHECKS_ALL, 16);
 }
 
 static void with_barriers(void **state)
 {
     (void)state;
-    agree_with_oracle(&(dialect){"with_groups", true, false}, US_CHECKS_ALL);
+    agree_with_oracle(&(dialect){"with_groups", true, false}, US_CHECKS_ALL, 1);
+    agree_with_oracle(&(dialect){"with_groups", true, false}, US_CHECKS_ALL, 16);
 }
 
 static void with_sub_group_barriers(void **state)
 {
     (void)state;
-    agree_with_oracle(&(dialect){"with_sub_groups", true, true}, US_CHECKS_ALL);
+    agree_with_oracle(&(dialect){"with_sub_groups", true, true}, US_CHECKS_ALL, SUB_GROUP);
 }
 
 /* Without the race check, writes too go through windows. */
@@ -337,8 +362,8 @@ static void with_some_checks(void **state)
 {
     (void)state;
     agree_with_oracle(&(dialect){"with_groups", true, false},
-                      US_CHECKS_ALL & ~US_CHECK(KERNEL_RACE));
-    agree_with_oracle(&(dialect){"flat", false, false}, US_CHECKS_MEMORY);
+                      US_CHECKS_ALL & ~US_CHECK(KERNEL_RACE), 16);
+    agree_with_oracle(&(dialect){"flat", false, false}, US_CHECKS_MEMORY, 16);
 }
 
 static int load_program(void **state)
