@@ -10,7 +10,7 @@ enum { BLOCK_WORDS = 64, FEW_RUNS = 8 };
 
 static bool push(us_byte_set *set, us_span span)
 {
-    if (set->count == set->capacity) {
+    if (!set->spans || set->count == set->capacity) {
         size_t capacity = set->capacity ? 2 * set->capacity : 1;
         us_span *spans = realloc(set->spans, capacity * sizeof *spans);
         if (!spans)

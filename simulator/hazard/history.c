@@ -57,6 +57,16 @@ void us_history_drop(us_record *record)
     us_command_release(command);
 }
 
+static void shrink(us_history *history, size_t count, size_t heap_bytes)
+{
+    us_record *next = TAILQ_FIRST(&history->records);
+    while (next && (history->count > count || history->heap_bytes > heap_bytes)) {
+        us_record *oldest = next;
+        next = TAILQ_NEXT(oldest, in_history);
+        us_history_drop(oldest);
+    }
+}
+
 void us_history_add(us_command *command, us_touch *touch, bool expected)
 {
     us_history *history = touch->bytes.count ? us_history_of(touch->allocation, true) : NULL;
@@ -65,8 +75,7 @@ void us_history_add(us_command *command, us_touch *touch, bool expected)
         return;
     size_t heap_limit =
         us_max(LEAST_HEAP_LIMIT, touch->allocation ? touch->allocation->size / 2 : 0);
-    while (history->count >= RECORD_LIMIT || history->heap_bytes > heap_limit)
-        us_history_drop(TAILQ_FIRST(&history->records));
+    shrink(history, RECORD_LIMIT - 1, heap_limit);
 
     *record = (us_record){.touch = *touch,
                           .command = command,
@@ -104,8 +113,7 @@ void us_history_destroy(us_allocation *allocation)
     us_history *history = allocation->history;
     if (!history)
         return;
-    while (!TAILQ_EMPTY(&history->records))
-        us_history_drop(TAILQ_FIRST(&history->records));
+    shrink(history, 0, 0);
     us_history_update_guards();
     free(history->guard);
     free(history);

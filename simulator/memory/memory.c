@@ -66,14 +66,14 @@ void us_memory_refund(us_unit *unit, uint64_t size)
     *(unit ? &unit->used_bytes : &memory.host_bytes) -= size;
 }
 
-static us_allocation *create(const us_unit *unit, const us_allocation_request *request)
+static us_allocation *create(uint32_t device, const us_allocation_request *request)
 {
     us_view view = view_for(request->kind, request->for_buffer);
     us_allocation *allocation = us_slot_take(view, request->size, request->alignment);
     if (!allocation)
         return NULL;
     allocation->kind = request->kind;
-    allocation->device = unit->index;
+    allocation->device = device;
     allocation->for_buffer = request->for_buffer;
     allocation->starts_defined = request->kind != US_MEMORY_DEVICE ||
                                  (us_sim.settings.machine.gpu_aware_mpi && !request->for_buffer);
@@ -85,15 +85,16 @@ static us_allocation *create(const us_unit *unit, const us_allocation_request *r
 
 ur_result_t us_sim_allocate(us_unit *unit, const us_allocation_request *request, void **out)
 {
+    const uint32_t device = unit->index;
     us_unit *account = request->kind == US_MEMORY_HOST ? NULL : unit;
-    if (account && request->size > unit->info.max_allocation_bytes &&
+    if (request->kind != US_MEMORY_HOST && request->size > unit->info.max_allocation_bytes &&
         request->size <= unit->info.memory_bytes)
         return us_sim.host.fail(UR_RESULT_ERROR_INVALID_USM_SIZE, 0,
                                 "device %u allocates at most %" PRIu64 " bytes at once",
                                 unit->index, unit->info.max_allocation_bytes);
     us_sim_lock();
     ur_result_t result = us_memory_charge(account, request->size);
-    us_allocation *allocation = result == UR_RESULT_SUCCESS ? create(unit, request) : NULL;
+    us_allocation *allocation = result == UR_RESULT_SUCCESS ? create(device, request) : NULL;
     if (result == UR_RESULT_SUCCESS && !allocation) {
         us_memory_refund(account, request->size);
         result =
@@ -108,8 +109,9 @@ ur_result_t us_sim_allocate(us_unit *unit, const us_allocation_request *request,
 us_allocation *us_memory_unaccounted(us_unit *unit, size_t size, size_t alignment, bool reservation)
 {
     us_sim_lock();
-    us_allocation *allocation = create(
-        unit, &(us_allocation_request){US_MEMORY_DEVICE, size, alignment, reservation, NULL});
+    us_allocation *allocation =
+        create(unit->index,
+               &(us_allocation_request){US_MEMORY_DEVICE, size, alignment, reservation, NULL});
     if (allocation) {
         allocation->starts_defined = true;
         allocation->is_reservation = reservation;

@@ -4,6 +4,7 @@
 #include "simulator/report/names.h"
 #include "support/numbers.h"
 
+#include <dlfcn.h>
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <limits.h>
@@ -26,6 +27,20 @@ static bool is_runtime_module(const char *path)
         if (us_starts_with(name, prefixes[i]) && (strstr(name, ".so") || *name == '['))
             return true;
     return false;
+}
+
+us_activity us_origin_activity(const us_origin *origin)
+{
+    bool in_sycl = false;
+    for (size_t i = 0; i < origin->depth; i++) {
+        Dl_info module;
+        if (!dladdr(origin->frames[i], &module) || !module.dli_fname)
+            continue;
+        if (!is_runtime_module(module.dli_fname))
+            return in_sycl ? US_IN_SYCL_CALL : US_IN_USER_CODE;
+        in_sycl |= strstr(module.dli_fname, "libsycl.") != NULL;
+    }
+    return US_IN_NO_USER_CODE;
 }
 
 /* Appends the functions around `address`, outermost first. */
@@ -172,7 +187,7 @@ size_t us_symbolize(const us_origin *origin, us_frame *frames, size_t capacity)
                              capacity - count);
     /* An optimiser drops the line of a load that it moves. What uses the value comes soon after. */
     for (size_t ahead = 0; ahead < NEARBY_BYTES && lacks_line(frames, count); ahead++) {
-        us_frame nearby;
+        us_frame nearby = {0};
         if (!lacks_line(&nearby,
                         user_frames(modules, (uintptr_t)origin->frames[0] + ahead, &nearby, 1))) {
             frames[0] = nearby;

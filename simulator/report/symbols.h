@@ -12,3 +12,8 @@ typedef struct {
 
 /* The innermost frames of the user's own code, inlined ones included. Returns how many. */
 size_t us_symbolize(const us_origin *origin, us_frame *frames, size_t capacity);
+
+typedef enum { US_IN_NO_USER_CODE, US_IN_USER_CODE, US_IN_SYCL_CALL } us_activity;
+
+/* What a thread with this stack is doing, judged by modules alone. From any thread. */
+us_activity us_origin_activity(const us_origin *origin);

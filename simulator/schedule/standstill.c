@@ -7,6 +7,7 @@
 #include <linux/futex.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,19 +18,22 @@
 #include <xxhash.h>
 
 enum {
-    SPINNER_LIMIT = 256,
+    THREAD_LIMIT = 256,
     STACK_BYTES = 2048,   /* a loop's counter may be spilled */
     FIRST_SAMPLES = 128,  /* if all of these differ, the thread is at work */
     REPEATS_NEEDED = 400, /* in a row */
     SAMPLE_LIMIT = 8000,
     SAMPLE_GAP_NS = 200000,
+    ANSWER_SECONDS = 2,
 };
 
 typedef struct {
     uint64_t blocked; /* a hash of the blocked threads, and of how long each has ever run */
-    pid_t spinners[SPINNER_LIMIT];
-    size_t spinner_count;
+    pid_t spinners[THREAD_LIMIT], sleepers[THREAD_LIMIT];
+    size_t spinner_count, sleeper_count;
 } census;
+
+static census latest;
 
 static bool read_thread_file(pid_t thread, const char *name, char *text, size_t size)
 {
@@ -44,8 +48,25 @@ static bool read_thread_file(pid_t thread, const char *name, char *text, size_t 
     return length > 0;
 }
 
-/* `call` is "NUMBER ARGUMENT...". A futex that another process could wake does not count, but
- * pthread_join's is of that kind too: it waits while the word holds one of our thread ids. */
+static bool is_private_memory(uint64_t address)
+{
+    FILE *maps = fopen("/proc/self/maps", "re");
+    char *line = NULL;
+    size_t capacity = 0;
+    bool is_private = false;
+    while (maps && !is_private && getline(&line, &capacity, maps) > 0) {
+        char *at = NULL; /* BEGIN-END rwxp */
+        uint64_t begin = strtoull(line, &at, 16);
+        uint64_t end = strtoull(at + 1, &at, 16);
+        is_private = address >= begin && address < end && at[4] == 'p';
+    }
+    free(line);
+    if (maps)
+        (void)fclose(maps);
+    return is_private;
+}
+
+/* `call` is "NUMBER ARGUMENT...". A futex that another process could wake does not count. */
 static bool waits_for_ever(const char *call)
 {
     char *at = NULL;
@@ -56,7 +77,7 @@ static bool waits_for_ever(const char *call)
         arguments[i] = strtoull(at, &at, 16);
     int operation = (int)arguments[1] & FUTEX_CMD_MASK;
     return (operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET) && !arguments[3] &&
-           ((arguments[1] & FUTEX_PRIVATE_FLAG) || tgkill(getpid(), (pid_t)arguments[2], 0) == 0);
+           ((arguments[1] & FUTEX_PRIVATE_FLAG) || is_private_memory(arguments[0]));
 }
 
 static bool count_thread(pid_t thread, bool kernels_run, census *threads)
@@ -68,7 +89,7 @@ static bool count_thread(pid_t thread, bool kernels_run, census *threads)
         return false;
     bool is_worker = strcmp(name, "us-worker\n") == 0;
     if (strcmp(text, "running\n") == 0) {
-        if (!kernels_run || threads->spinner_count == SPINNER_LIMIT ||
+        if (!kernels_run || threads->spinner_count == THREAD_LIMIT ||
             !(is_worker || strcmp(name, "us-sim-run\n") == 0))
             return false;
         threads->spinners[threads->spinner_count++] = thread;
@@ -79,6 +100,8 @@ static bool count_thread(pid_t thread, bool kernels_run, census *threads)
     if (!waits_for_ever(text) || !read_thread_file(thread, "schedstat", text, sizeof text))
         return false;
     threads->blocked += XXH3_64bits_withSeed(text, strlen(text), (uint64_t)thread);
+    if (threads->sleeper_count < THREAD_LIMIT && strncmp(name, "us-sim-", strlen("us-sim-")) != 0)
+        threads->sleepers[threads->sleeper_count++] = thread;
     return true;
 }
 
@@ -98,6 +121,8 @@ static bool take_census(bool kernels_run, census *threads)
 
 static sem_t sampled;
 static _Atomic uint64_t sample;
+static atomic_bool wants_stack;
+static us_origin sampled_stack;
 
 static void take_sample(int number, siginfo_t *info, void *context)
 {
@@ -106,6 +131,8 @@ static void take_sample(int number, siginfo_t *info, void *context)
     uint64_t hash = XXH3_64bits(state->gregs, (REG_RIP + 1) * sizeof(greg_t));
     hash = XXH3_64bits_withSeed(state->fpregs->_xmm, sizeof state->fpregs->_xmm, hash);
     sample = XXH3_64bits_withSeed((void *)state->gregs[REG_RSP], STACK_BYTES, hash);
+    if (wants_stack)
+        us_origin_record(&sampled_stack);
     sem_post(&sampled);
 }
 
@@ -113,11 +140,25 @@ static void take_sample(int number, siginfo_t *info, void *context)
 static bool can_sample(void)
 {
     struct sigaction action;
+    while (sem_trywait(&sampled) == 0) { /* a late answer */
+    }
     if (sigaction(SIGPROF, NULL, &action) != 0 || action.sa_handler != SIG_DFL)
         return action.sa_sigaction == take_sample;
     sem_init(&sampled, 0, 0);
+    us_origin_record(&sampled_stack); /* the first call loads the unwinder */
     action = (struct sigaction){.sa_sigaction = take_sample, .sa_flags = SA_SIGINFO | SA_RESTART};
     return sigaction(SIGPROF, &action, NULL) == 0;
+}
+
+/* A thread that blocks the signal never answers. */
+static bool ask(pid_t thread)
+{
+    if (tgkill(getpid(), thread, SIGPROF) != 0)
+        return false;
+    struct timespec deadline;
+    clock_gettime(CLOCK_MONOTONIC, &deadline);
+    deadline.tv_sec += ANSWER_SECONDS;
+    return sem_clockwait(&sampled, CLOCK_MONOTONIC, &deadline) == 0;
 }
 
 static bool only_repeats(pid_t thread)
@@ -129,10 +170,8 @@ static bool only_repeats(pid_t thread)
         if (taken == FIRST_SAMPLES && state_count == taken)
             return false;
         nanosleep(&(struct timespec){0, SAMPLE_GAP_NS}, NULL);
-        if (tgkill(getpid(), thread, SIGPROF) != 0)
+        if (!ask(thread))
             return false;
-        while (sem_wait(&sampled) != 0) {
-        }
         size_t i = 0;
         for (states[state_count] = sample; states[i] != states[state_count];)
             i++;
@@ -146,13 +185,26 @@ static bool only_repeats(pid_t thread)
 bool us_process_stands_still(bool kernels_run)
 {
     census before;
-    census after;
     if (!take_census(kernels_run, &before) || kernels_run != (before.spinner_count > 0))
         return false;
     for (size_t i = 0; i < before.spinner_count; i++)
         if (!can_sample() || !only_repeats(before.spinners[i]))
             return false;
-    return take_census(kernels_run, &after) && before.blocked == after.blocked &&
-           before.spinner_count == after.spinner_count &&
-           memcmp(before.spinners, after.spinners, sizeof before.spinners) == 0;
+    return take_census(kernels_run, &latest) && before.blocked == latest.blocked &&
+           before.spinner_count == latest.spinner_count &&
+           memcmp(before.spinners, latest.spinners, sizeof before.spinners) == 0;
+}
+
+size_t us_standstill_stacks(us_origin **stacks, size_t capacity)
+{
+    size_t count = 0;
+    wants_stack = true;
+    for (size_t i = 0; i < latest.sleeper_count && count < capacity; i++) {
+        if (!can_sample() || !ask(latest.sleepers[i]))
+            break;
+        stacks[count] = us_origin_intern(&sampled_stack);
+        count += stacks[count] != NULL;
+    }
+    wants_stack = false;
+    return count;
 }

@@ -35,7 +35,7 @@ const outcome *in_child(void (*scenario)(void), const char *options)
 {
     static outcome result;
     FILE *output = tmpfile();
-    assert_non_null(output);
+    REQUIRE(output);
     (void)fflush(NULL);
     pid_t child = fork();
     if (child == 0)

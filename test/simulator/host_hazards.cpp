@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <future>
 #include <numeric>
 #include <string>
 #include <vector>
@@ -191,6 +192,18 @@ bool libraryTouchesDevice(sycl::queue &q, bool fixed)
     return std::count(host.begin(), host.end(), 0) == N;
 }
 
+bool hostTaskBlocks(sycl::queue &q, bool fixed)
+{
+    std::promise<void> go;
+    int *a = zeros(q);
+    auto task = q.submit([&](sycl::handler &h) { h.host_task([&go] { go.get_future().wait(); }); });
+    q.fill(a, 1, N, task);
+    if (fixed)
+        go.set_value();
+    q.wait(); // BUG:host-task-blocks
+    return true;
+}
+
 const struct {
     const char *name, *kind;
     bool (*run)(sycl::queue &, bool);
@@ -209,6 +222,7 @@ const struct {
     {"bytes-for-elements", "out-of-bounds", bytesForElements},
     {"copy-after-free", "use-after-free", copyAfterFree},
     {"library-touches-device", "host-access", libraryTouchesDevice},
+    {"host-task-blocks", "no-progress", hostTaskBlocks},
 };
 
 } // namespace

@@ -85,7 +85,7 @@ static void sarif_points_at_the_line(void **state)
 static void suppress(const char *pattern, int line)
 {
     FILE *file = fopen("known", "w");
-    assert_non_null(file);
+    REQUIRE(file);
     (void)fprintf(file, line ? "%s:%d\n" : "%s\n", pattern, line);
     assert_int_equal(fclose(file), 0);
 }
