@@ -37,6 +37,7 @@ typedef struct node {
     key marker;
     unsigned references;   /* the core's, `pending`, and each successor that is not drawn */
     unsigned marker_users; /* the core, and `pending` */
+    bool released; /* by the core; a simulated driver may hold further references of its own */
     queue *queue;
     us_slice slice;
     uint32_t wait_count;
@@ -128,8 +129,10 @@ static void release_node(node *n)
 
 static void release_marker_of(node *n)
 {
-    if (--n->marker_users == 0)
+    if (--n->marker_users == 0) {
+        tdelete(n, &timeline.nodes, compare_keys);
         inner->marker_release((us_marker *)n->marker.start);
+    }
     release_node(n);
 }
 
@@ -254,7 +257,7 @@ static void follow(us_stream *stream, const us_work *work, us_marker *marker)
     node *n = q && make_room() ? malloc(sizeof *n + work->wait_count * sizeof(node *)) : NULL;
     if (!n)
         return;
-    *n = (node){{(uintptr_t)marker, 1}, 2, 2, q, slice_of(work), 0};
+    *n = (node){{(uintptr_t)marker, 1}, 2, 2, false, q, slice_of(work), 0};
     if (!insert(&timeline.nodes, n)) {
         free(n);
         return;
@@ -269,11 +272,14 @@ static void follow(us_stream *stream, const us_work *work, us_marker *marker)
 static void marker_release(us_marker *marker)
 {
     lock();
-    node *n = take(&timeline.nodes, marker);
-    if (n)
+    node *n = find(&timeline.nodes, marker);
+    bool ours = n && !n->released;
+    if (ours) {
+        n->released = true;
         release_marker_of(n);
+    }
     unlock();
-    if (!n)
+    if (!ours)
         inner->marker_release(marker);
 }
 
@@ -406,6 +412,16 @@ __attribute__((destructor)) static void at_unload(void)
         flush();
 }
 
+static void begin(void)
+{
+    timeline.events = json_array();
+    us_draw_device(timeline.events, US_PICTURE_HOST, program_invocation_short_name);
+    us_trace_begin();
+    pthread_atfork(NULL, NULL, after_fork_in_child);
+    /* Once while the vendor's driver is sure to be alive, and again after static destructors. */
+    (void)atexit(flush);
+}
+
 __attribute__((visibility("default"))) const us_backend *us_timeline_wrap(const us_backend *backend)
 {
     static us_backend traced;
@@ -424,12 +440,7 @@ __attribute__((visibility("default"))) const us_backend *us_timeline_wrap(const 
     traced.marker_release = marker_release;
     traced.code_function = code_function;
     traced.graphs = NULL; /* so that each command of a command buffer is seen */
-    timeline.events = json_array();
-    us_draw_device(timeline.events, US_PICTURE_HOST, program_invocation_short_name);
-    us_trace_begin();
-    pthread_atfork(NULL, NULL, after_fork_in_child);
-    /* Once while the vendor's driver is sure to be alive, and again after static destructors. */
-    (void)atexit(flush);
+    begin();
     return &traced;
 }
 

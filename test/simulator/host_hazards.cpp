@@ -45,8 +45,8 @@ bool downloadRead(sycl::queue &q, bool fixed)
     if (fixed)
         done.wait();
     long sum = 0;
-    for (int value : host)
-        sum += value; // BUG:download-read
+    for (int value : host) // BUG:download-read
+        sum += value;      // BUG:download-read
     q.wait();
     return sum == 0;
 }
