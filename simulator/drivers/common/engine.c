@@ -43,9 +43,22 @@ void us_engine_print_cause(const char *call)
         (void)fprintf(stderr, "understudy: %s fails: %s\n", call, cause);
 }
 
+/* Our own backend above this driver is traced instead: it sees the program's queues and events. */
+static bool serves_own_backend(void)
+{
+    char name[64];
+    char path[PATH_MAX];
+    us_log log = {0};
+    const char *backend = us_option_backend();
+    (void)snprintf(name, sizeof name, "understudy/backend_%s.so", backend ? backend : "");
+    bool loaded = us_library_path(name, path, &log) && dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
+    us_log_free(&log);
+    return loaded;
+}
+
 static ur_result_t add_timeline(const us_backend **backend)
 {
-    if (!us_option_text(US_OPTION_TIMELINE))
+    if (!us_option_text(US_OPTION_TIMELINE) || serves_own_backend())
         return UR_RESULT_SUCCESS;
     us_log log = {0};
     __typeof__(us_timeline_wrap) *wrap = us_plugin_symbol("timeline", "us_timeline_wrap", &log);
