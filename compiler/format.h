@@ -30,7 +30,11 @@ typedef struct {
     size_t offset, size;
 } us_module_variable;
 
+/* Each plug-in has its own copy of a us_format, so its address does not tell which it is. */
+typedef enum { US_FORMAT_SPIRV, US_FORMAT_PTX } us_format_id;
+
 typedef struct {
+    us_format_id id;
     bool (*recognises)(us_bytes image);
     /* Copies, checks and links the sources, and lists the module's kernels and variables. */
     void (*index)(us_module *module, const us_build *build, const us_escape *escape);

@@ -11,8 +11,8 @@ void us_ir_read(us_ir *ir, us_module *module, uint32_t kernel, bool lines)
     ur_result_t result = us_module_kernel(module, kernel, ir->log, &ir->info);
     if (result != UR_RESULT_SUCCESS)
         us_ir_fail(ir, result, "the kernel cannot be compiled");
-    (module->format == &us_ptx_format ? us_ptx_read
-                                      : us_spirv_read)(ir, &module->kernels.at[kernel], lines);
+    (module->format->id == US_FORMAT_PTX ? us_ptx_read
+                                         : us_spirv_read)(ir, &module->kernels.at[kernel], lines);
     LLVMSetCurrentDebugLocation2(ir->builder, NULL);
     us_ir_verify(ir);
 }

@@ -174,4 +174,5 @@ static void describe(us_module *module, us_module_entry *entry, const us_escape 
     info->refuses_offset = !kernel->with_offset;
 }
 
-const us_format us_ptx_format = {ptx_begins_with_version, index_sources, describe, init_variables};
+const us_format us_ptx_format = {US_FORMAT_PTX, ptx_begins_with_version, index_sources, describe,
+                                 init_variables};

@@ -36,4 +36,5 @@ static void init_variables(const us_module *module, uint64_t address, void *imag
     }
 }
 
-const us_format us_spirv_format = {recognises, index_sources, spv_describe, init_variables};
+const us_format us_spirv_format = {US_FORMAT_SPIRV, recognises, index_sources, spv_describe,
+                                   init_variables};
