@@ -3,6 +3,7 @@
  * Threads: us_ze_load once, before all else; then any call from any thread. */
 #pragma once
 #include "runtime/backend.h"
+#include "support/try.h"
 
 #include <level_zero/ze_api.h>
 
@@ -64,10 +65,3 @@ static inline ur_result_t us_ze_check(const char *call, ze_result_t code)
 
 /* ZE(EventCreate, ...) calls zeEventCreate, and gives a ur_result_t. */
 #define ZE(name, ...) us_ze_check("ze" #name, ze.name(__VA_ARGS__))
-
-#define US_TRY(step)                      \
-    do {                                  \
-        ur_result_t failure = (step);     \
-        if (failure != UR_RESULT_SUCCESS) \
-            return failure;               \
-    } while (0)
