@@ -8,15 +8,12 @@ ze_driver_handle_t driver;
 ze_context_handle_t context;
 ze_device_handle_t devices[4];
 
-void plain_require(bool holds, const char *text, const char *file, int line)
+void engine_give_up(const char *file, int line, const char *condition)
 {
-    if (holds)
-        return;
-    (void)fprintf(stderr, "%s:%d: not true: %s\n", file, line, text);
+    (void)fprintf(stderr, "%s:%d: not true: %s\n", file, line, condition);
     _Exit(1);
 }
 
-/* What child.c calls before a scenario. */
 void engine_start(void)
 {
     uint32_t driver_count = 1, device_count = 4;

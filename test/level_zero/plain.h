@@ -9,11 +9,8 @@
 
 #define TEST(name) static void name(__attribute__((unused)) void **state)
 
-/* In a scenario, a failure ends the process with status 1. */
-#define REQUIRE(condition) plain_require(condition, #condition, __FILE__, __LINE__)
 #define GIVES(call, code) REQUIRE((call) == ZE_RESULT_##code)
 #define OK(call) GIVES(call, SUCCESS)
-void plain_require(bool holds, const char *text, const char *file, int line);
 
 enum { ITEMS = 64, BYTES = ITEMS * sizeof(uint32_t), COMPUTE = 0, COPY = 1 };
 

@@ -1,7 +1,5 @@
 #include "test/simulator/child.h"
 
-#include "test/simulator/engine.h"
-
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -8,6 +8,12 @@
 
 #include <cmocka.h>
 
+#define REQUIRE(condition) ((condition) ? (void)0 : engine_give_up(__FILE__, __LINE__, #condition))
+
+/* The program supplies these two, for the engine itself or for a driver on top of it. */
+_Noreturn void engine_give_up(const char *file, int line, const char *condition);
+void engine_start(void);
+
 typedef struct {
     int status; /* 128 + N for signal N */
     char output[1 << 14];

@@ -3,17 +3,14 @@
  * A call that fails ends the process with status 1, so scenarios stay short. */
 #pragma once
 #include "runtime/backend.h"
+#include "test/simulator/child.h"
 
-#define REQUIRE(condition) ((condition) ? (void)0 : engine_give_up(__FILE__, __LINE__, #condition))
 #define OK(call) REQUIRE((call) == UR_RESULT_SUCCESS)
 
 extern const us_backend *sim;
 extern us_unit *const *units;
 extern uint32_t unit_count;
 extern char last_error[1024];
-
-_Noreturn void engine_give_up(const char *file, int line, const char *condition);
-void engine_start(void);
 
 us_origin *here(void);
 us_stream *new_stream(uint32_t device, bool unordered);
