@@ -19,7 +19,7 @@ void engine_give_up(const char *file, int line, const char *condition)
 }
 
 __attribute__((format(printf, 3, 4))) static ur_result_t
-fail(ur_result_t result, int32_t native_code, const char *format, ...)
+record_failure(ur_result_t result, int32_t native_code, const char *format, ...)
 {
     (void)native_code;
     va_list arguments;
@@ -31,7 +31,7 @@ fail(ur_result_t result, int32_t native_code, const char *format, ...)
 
 void engine_start(void)
 {
-    OK(us_simulator_start(&(us_host){.fail = fail}, &sim));
+    OK(us_simulator_start(&(us_host){.fail = record_failure}, &sim));
     OK(sim->enumerate(&units, &unit_count));
 }
 
