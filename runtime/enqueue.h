@@ -6,13 +6,6 @@
 #pragma once
 #include "runtime/scheduler/schedule.h"
 
-/* Bytes of a buffer that a command uses. */
-typedef struct {
-    ur_mem_handle_t buffer; /* not a sub-buffer */
-    size_t begin, end;
-    bool reads, writes; /* one that only writes replaces every byte */
-} us_access;
-
 typedef struct {
     us_command command;
     us_access *accesses; /* `two`, unless the describer has more room */

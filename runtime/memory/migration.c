@@ -2,6 +2,7 @@
 
 #include "runtime/counters.h"
 #include "runtime/memory/buffer.h"
+#include "runtime/scheduler/held.h"
 #include "support/numbers.h"
 
 #include <stdlib.h>
@@ -229,16 +230,16 @@ static ur_result_t make_valid(const us_access *access, uint32_t home)
     return UR_RESULT_SUCCESS;
 }
 
-static ur_result_t prepare(const us_operation *operation, uint32_t home, us_events *after)
+static ur_result_t prepare(const us_command *command, uint32_t home, us_events *after)
 {
-    for (uint32_t i = 0; i < operation->access_count; i++)
-        if (operation->accesses[i].buffer->migrates)
-            US_TRY(make_valid(&operation->accesses[i], home));
-    for (uint32_t i = 0; i < operation->access_count; i++) {
-        const us_access *access = &operation->accesses[i];
+    for (uint32_t i = 0; i < command->migrating_count; i++)
+        if (command->migrating[i].buffer->migrates)
+            US_TRY(make_valid(&command->migrating[i], home));
+    for (uint32_t i = 0; i < command->migrating_count; i++) {
+        const us_access *access = &command->migrating[i];
         if (!access->buffer->migrates)
             continue;
-        US_TRY(make_room_for_uses(access->buffer, operation->access_count));
+        US_TRY(make_room_for_uses(access->buffer, command->migrating_count));
         use_kind conflicts = access->writes ? MIGRATE_IN | MIGRATE_OUT : MIGRATE_IN;
         US_TRY(collect(&access->buffer->history,
                        (us_past_use){NULL, access->begin, access->end, home, conflicts}, after));
@@ -246,10 +247,10 @@ static ur_result_t prepare(const us_operation *operation, uint32_t home, us_even
     return UR_RESULT_SUCCESS;
 }
 
-static void record(const us_operation *operation, uint32_t home, ur_event_handle_t event)
+static void record(const us_command *command, uint32_t home, ur_event_handle_t event)
 {
-    for (uint32_t i = 0; i < operation->access_count; i++) {
-        const us_access *access = &operation->accesses[i];
+    for (uint32_t i = 0; i < command->migrating_count; i++) {
+        const us_access *access = &command->migrating[i];
         if (!access->buffer->migrates)
             continue;
         us_history *history = &access->buffer->history;
@@ -260,31 +261,89 @@ static void record(const us_operation *operation, uint32_t home, ur_event_handle
             if (begin >= access->begin)
                 run->valid = (uint64_t)1 << home;
     }
-    for (uint32_t i = 0; i < operation->access_count; i++)
-        merge_runs(&operation->accesses[i].buffer->history);
+    for (uint32_t i = 0; i < command->migrating_count; i++)
+        merge_runs(&command->migrating[i].buffer->history);
 }
 
 ur_result_t us_migrate_and_schedule(ur_queue_handle_t queue, us_operation *operation,
                                     us_waits waits, ur_event_handle_t *out)
 {
+    us_command *command = &operation->command;
+    command->migrating = operation->accesses;
+    command->migrating_count = operation->access_count;
     us_events after = {0};
     ur_event_handle_t event = NULL;
+    us_held *held = NULL;
     pthread_mutex_lock(&queue->context->migration_lock);
-    ur_result_t result = prepare(operation, queue->home, &after);
+    ur_result_t result = prepare(command, queue->home, &after);
     for (uint32_t i = 0; after.count && i < waits.count && result == UR_RESULT_SUCCESS; i++)
         result = us_events_adopt(&after, us_event_retain(waits.at[i]));
     if (result == UR_RESULT_SUCCESS)
-        result = us_schedule(queue, &operation->command,
-                             after.count ? (us_waits){after.count, after.at} : waits, &event);
+        result = us_schedule_deferred(
+            queue, command, after.count ? (us_waits){after.count, after.at} : waits, &event, &held);
     else
-        us_origin_release(operation->command.work.origin);
-    if (result == UR_RESULT_SUCCESS)
-        record(operation, queue->home, event);
+        us_origin_release(command->work.origin);
+    if (result == UR_RESULT_SUCCESS && !held && event->failure == UR_RESULT_SUCCESS)
+        record(command, queue->home, event);
     pthread_mutex_unlock(&queue->context->migration_lock);
+    us_held_start(held);
     us_events_free(&after);
     if (out && event)
         *out = event;
     else
         us_event_release(event);
+    return result;
+}
+
+/* The command's own event is held for a moment longer, so the history gets one that follows it. */
+static ur_result_t submit_and_record(us_command *command, const us_dependency *dependencies,
+                                     uint32_t count, ur_event_handle_t event)
+{
+    ur_queue_handle_t queue = event->queue;
+    ur_event_handle_t follower = NULL;
+    pthread_mutex_lock(&queue->lock);
+    ur_result_t result = us_event_create(queue, UR_COMMAND_EVENTS_WAIT, &follower);
+    if (result == UR_RESULT_SUCCESS)
+        result = us_submit(queue, command, dependencies, count, event);
+    bool runs = result == UR_RESULT_SUCCESS && event->failure == UR_RESULT_SUCCESS;
+    us_command nothing = {.work = {.internal = true, .command = UR_COMMAND_EVENTS_WAIT}};
+    bool is_followed = runs && us_submit(queue, &nothing, &(us_dependency){.event = event}, 1,
+                                         follower) == UR_RESULT_SUCCESS;
+    pthread_mutex_unlock(&queue->lock);
+    ur_event_status_t status;
+    if (runs && !is_followed) /* without a marker, the follower counts as ended */
+        us_driver.marker_sync(event->marker, US_SYNC_WAIT, &status);
+    if (runs)
+        record(command, queue->home, follower);
+    us_event_release(follower);
+    return result;
+}
+
+static ur_result_t submit_after(const us_events *after, us_command *command,
+                                const us_dependency *dependencies, uint32_t count,
+                                ur_event_handle_t event)
+{
+    us_dependency *all = calloc((size_t)count + after->count, sizeof *all);
+    if (!all)
+        return us_out_of_memory();
+    memcpy(all, dependencies, count * sizeof *all);
+    for (uint32_t i = 0; i < after->count; i++)
+        all[count++] = (us_dependency){.event = after->at[i], .inherits = true};
+    ur_result_t result = submit_and_record(command, all, count, event);
+    free(all);
+    return result;
+}
+
+ur_result_t us_migrate_and_submit(us_command *command, const us_dependency *dependencies,
+                                  uint32_t count, ur_event_handle_t event)
+{
+    ur_queue_handle_t queue = event->queue;
+    us_events after = {0};
+    pthread_mutex_lock(&queue->context->migration_lock);
+    ur_result_t result = prepare(command, queue->home, &after);
+    if (result == UR_RESULT_SUCCESS)
+        result = submit_after(&after, command, dependencies, count, event);
+    pthread_mutex_unlock(&queue->context->migration_lock);
+    us_events_free(&after);
     return result;
 }

@@ -4,6 +4,8 @@
  * that its device lacks, the core copies it there. Each such migration is ordered against every
  * use of the bytes that it reads and overwrites, so it never races. Two commands of the program on
  * one device get no order from this, so a race between them stays one.
+ * A command that is held enters the history only when it is let go, since its host task may use
+ * the buffer before that. So no event of a history is held, and no migration is.
  * Threads: any call, from any thread; histories are under the context's migration lock. */
 #pragma once
 #include "runtime/enqueue.h"
@@ -27,3 +29,6 @@ void us_history_free(us_history *history);
 /* As us_schedule, after bringing what the operation reads to the queue's device. */
 ur_result_t us_migrate_and_schedule(ur_queue_handle_t queue, us_operation *operation,
                                     us_waits waits, ur_event_handle_t *out);
+/* The same as us_submit, without the queue's lock, for a command that has been held. */
+ur_result_t us_migrate_and_submit(us_command *command, const us_dependency *dependencies,
+                                  uint32_t count, ur_event_handle_t event);

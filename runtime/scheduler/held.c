@@ -2,6 +2,7 @@
 
 #include "runtime/counters.h"
 #include "runtime/entry_points.h"
+#include "runtime/memory/buffer.h"
 #include "runtime/scheduler/workers.h"
 #include "support/numbers.h"
 
@@ -20,7 +21,7 @@ struct us_held {
     us_held *next_ready;
 
     uint32_t count;
-    us_dependency dependencies[]; /* followed by the arguments or the pattern */
+    us_dependency dependencies[]; /* followed by the accesses, then arguments or pattern */
 };
 
 pthread_mutex_t us_scheduler_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -64,7 +65,9 @@ ur_result_t us_hold(ur_queue_handle_t queue, const us_command *command,
         borrowed = (us_bytes){work->launch.args, command->args_size};
     if (work->kind == US_WORK_FILL)
         borrowed = work->fill.pattern;
-    size_t head = us_round_up(sizeof(us_held) + count * sizeof *dependencies, US_ARGS_ALIGN);
+    size_t head = us_round_up(sizeof(us_held) + (count * sizeof *dependencies) +
+                                  (command->migrating_count * sizeof(us_access)),
+                              US_ARGS_ALIGN);
     us_held *held = malloc(head + borrowed.size);
     if (!held)
         return us_out_of_memory();
@@ -80,6 +83,12 @@ ur_result_t us_hold(ur_queue_handle_t queue, const us_command *command,
     for (uint32_t i = 0; i < count; i++) {
         held->dependencies[i] = dependencies[i];
         us_event_retain(dependencies[i].event);
+    }
+    us_access *accesses = (us_access *)(held->dependencies + count);
+    held->command.migrating = accesses;
+    for (uint32_t i = 0; i < command->migrating_count; i++) {
+        accesses[i] = command->migrating[i];
+        us_buffer_retain(accesses[i].buffer);
     }
     us_queue_retain(queue);
     us_context_retain(queue->context);
@@ -193,18 +202,31 @@ static void start_task(us_held *held)
     us_workers_post(&held->job);
 }
 
+static ur_result_t submit_as_it_is(us_held *held)
+{
+    ur_queue_handle_t queue = held->event->queue;
+    pthread_mutex_lock(&queue->lock);
+    ur_result_t result =
+        us_submit(queue, &held->command, held->dependencies, held->count, held->event);
+    pthread_mutex_unlock(&queue->lock);
+    return result;
+}
+
 static void submit_held(us_held *held)
 {
     ur_event_handle_t event = held->event;
-    ur_queue_handle_t queue = event->queue;
-    pthread_mutex_lock(&queue->lock);
-    ur_result_t result = us_submit(queue, &held->command, held->dependencies, held->count, event);
-    if (result != UR_RESULT_SUCCESS && event->failure == UR_RESULT_SUCCESS) {
+    us_command *command = &held->command;
+    ur_result_t result =
+        command->migrating_count
+            ? us_migrate_and_submit(command, held->dependencies, held->count, event)
+            : submit_as_it_is(held);
+    if (result != UR_RESULT_SUCCESS) {
         us_event_fail(event, result, us_last_error());
         /* Now as empty work. If that fails too, the event has ended without a marker. */
-        us_submit(queue, &held->command, held->dependencies, held->count, event);
+        submit_as_it_is(held);
     }
-    pthread_mutex_unlock(&queue->lock);
+    for (uint32_t i = 0; i < command->migrating_count; i++)
+        us_buffer_release(command->migrating[i].buffer);
 }
 
 static void release_ready(us_held *ready)

@@ -4,8 +4,8 @@
  * whatever that frees, in a loop, so a chain of any length needs no recursion. A finished command
  * keeps nothing of those before it.
  *
- * Ownership: a held command retains its queue, its context and its events. Its buffers, memory and
- * code are safe because they are retired, not freed.
+ * Ownership: a held command retains its queue, its context, its events and the buffers that may
+ * have to migrate for it. Its memory and code are safe because they are retired, not freed.
  * Threads: any call, from any thread. The scheduler's lock is the innermost. */
 #pragma once
 #include "runtime/scheduler/schedule.h"

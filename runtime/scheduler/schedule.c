@@ -236,18 +236,26 @@ static ur_result_t schedule_locked(ur_queue_handle_t queue, us_command *command,
     return result;
 }
 
+ur_result_t us_schedule_deferred(ur_queue_handle_t queue, us_command *command, us_waits waits,
+                                 ur_event_handle_t *out, us_held **unstarted)
+{
+    *unstarted = NULL;
+    command->work.timed = out && (command->work.timed || queue->profiled);
+    pthread_mutex_lock(&queue->lock);
+    ur_result_t result = schedule_locked(queue, command, waits, out, unstarted);
+    pthread_mutex_unlock(&queue->lock);
+    if (!*unstarted)
+        us_origin_release(command->work.origin);
+    return result;
+}
+
 ur_result_t us_schedule(ur_queue_handle_t queue, us_command *command, us_waits waits,
                         ur_event_handle_t *out)
 {
-    us_held *held = NULL;
-    command->work.timed = out && (command->work.timed || queue->profiled);
-    pthread_mutex_lock(&queue->lock);
-    ur_result_t result = schedule_locked(queue, command, waits, out, &held);
-    pthread_mutex_unlock(&queue->lock);
+    us_held *held;
+    ur_result_t result = us_schedule_deferred(queue, command, waits, out, &held);
     if (held)
         us_held_start(held);
-    else
-        us_origin_release(command->work.origin);
     return result;
 }
 

@@ -14,6 +14,13 @@ typedef struct {
     const ur_event_handle_t *at;
 } us_waits;
 
+/* Bytes of a buffer that a command uses. */
+typedef struct {
+    ur_mem_handle_t buffer; /* not a sub-buffer */
+    size_t begin, end;
+    bool reads, writes; /* one that only writes replaces every byte */
+} us_access;
+
 typedef struct {
     us_work work;       /* without waits */
     uint32_t args_size; /* of a launch */
@@ -23,6 +30,8 @@ typedef struct {
     bool first_lane;    /* it runs on the stream that is the queue's native handle */
     ur_exp_host_task_function_t task;
     void *task_data;
+    const us_access *migrating; /* where buffers migrate, for the case that it is held */
+    uint32_t migrating_count;
 } us_command;
 
 typedef struct us_dependency {
@@ -37,6 +46,11 @@ typedef struct us_dependency {
  * `out` may be NULL. */
 ur_result_t us_schedule(ur_queue_handle_t queue, us_command *command, us_waits waits,
                         ur_event_handle_t *out);
+
+/* The same, for a caller that holds a lock. If the command is held, it is put in *unstarted, which
+ * the caller must us_held_start after unlocking. */
+ur_result_t us_schedule_deferred(ur_queue_handle_t queue, us_command *command, us_waits waits,
+                                 ur_event_handle_t *out, struct us_held **unstarted);
 
 /* Schedules work of the core's own on a home, ordered after the events whatever their results. */
 ur_result_t us_schedule_own(ur_context_handle_t context, uint32_t home, us_work work,

@@ -176,6 +176,55 @@ TEST(a_migration_waits_for_a_held_writer)
     fixture_end_queue(second);
 }
 
+/* What is done here while the gate is shut, a host task could do itself. */
+TEST(a_held_command_comes_after_what_is_done_while_it_is_held)
+{
+    static const uint32_t zeros[ITEMS];
+    ur_mem_handle_t buffer = fixture_buffer(BYTES, zeros);
+    ur_queue_handle_t first = fixture_queue(0, IN_ORDER), second = fixture_queue(1, IN_ORDER);
+    gate door;
+    gate_enqueue(&door, second, NULL);
+    increment_buffer(second, buffer, ITEMS, NULL, NULL);
+    OK(urEnqueueMemBufferFill(first, buffer, &(uint32_t){40}, 4, 0, BYTES, 0, NULL, NULL));
+    OK(urQueueFinish(first));
+    gate_open(&door, UR_RESULT_SUCCESS);
+    gate_end(&door);
+    OK(urQueueFinish(second));
+    assert_buffer(first, buffer, 41);
+
+    gate_enqueue(&door, second, NULL);
+    increment_buffer(second, buffer, ITEMS, NULL, NULL);
+    assert_buffer(first, buffer, 41); /* it must not wait for the held writer */
+    gate_open(&door, UR_RESULT_SUCCESS);
+    gate_end(&door);
+    fixture_end_queue(second);
+    assert_buffer(first, buffer, 42);
+    OK(urMemRelease(buffer));
+    fixture_end_queue(first);
+}
+
+TEST(a_write_that_never_ran_leaves_the_contents)
+{
+    static const uint32_t zeros[ITEMS];
+    ur_mem_handle_t buffer = fixture_buffer(BYTES, zeros);
+    ur_queue_handle_t first = fixture_queue(0, IN_ORDER), second = fixture_queue(1, IN_ORDER);
+    increment_buffer(first, buffer, ITEMS, NULL, NULL);
+    OK(urQueueFinish(first));
+    gate door;
+    gate_enqueue(&door, second, NULL);
+    gate_open(&door, UR_RESULT_ERROR_UNKNOWN);
+    for (int i = 0; i < 2; i++) { /* the second time, the failure is known at the enqueue */
+        OK(urEnqueueMemBufferFill(second, buffer, &(uint32_t){7}, 4, 0, BYTES, 1, &door.event,
+                                  NULL));
+        FAILS(urQueueFinish(second), UNKNOWN, "host task");
+        assert_buffer(first, buffer, 1);
+    }
+    gate_end(&door);
+    OK(urMemRelease(buffer));
+    fixture_end_queue(first);
+    fixture_end_queue(second);
+}
+
 /* Random commands on random ranges and devices, with only the dependencies that the bytes call
  * for, must agree with the same steps on the host. */
 enum { CELLS = 16, CELL = 32, STEPS = 150, QUEUES = 6 };
@@ -273,6 +322,8 @@ int main(void)
         cmocka_unit_test(a_copy_reaches_a_buffer_of_another_context),
         cmocka_unit_test(only_stale_bytes_migrate),
         cmocka_unit_test(a_migration_waits_for_a_held_writer),
+        cmocka_unit_test(a_write_that_never_ran_leaves_the_contents),
+        cmocka_unit_test(a_held_command_comes_after_what_is_done_while_it_is_held),
         cmocka_unit_test(random_commands_agree_with_the_host),
     };
     return RUN(tests);
