@@ -42,17 +42,17 @@ void us_node_destroy(us_node *node)
 
 void us_launch_set_range(us_recorded_launch *launch, const us_shape *shape)
 {
-    launch->dimensions = shape->dimensions;
+    launch->range.dimensions = shape->dimensions;
     for (uint32_t i = 0; i < shape->dimensions; i++) {
         if (shape->offset)
-            launch->offset[i] = shape->offset[i];
+            launch->range.offset[i] = shape->offset[i];
         if (shape->global)
-            launch->global[i] = shape->global[i];
+            launch->range.global[i] = shape->global[i];
         if (shape->local)
-            launch->local[i] = shape->local[i];
+            launch->range.local[i] = shape->local[i];
     }
     if (shape->global || shape->local)
-        launch->has_local = shape->local;
+        launch->range.has_local = shape->local;
 }
 
 ur_result_t us_node_describe_launch(us_node *node)
@@ -63,10 +63,10 @@ ur_result_t us_node_describe_launch(us_node *node)
     unsigned char *memory = malloc(block_size + (info->param_count * sizeof(us_access)));
     if (!memory)
         return us_out_of_memory();
-    us_shape shape = {.dimensions = launch->dimensions,
-                      .offset = launch->offset,
-                      .global = launch->global,
-                      .local = launch->has_local ? launch->local : NULL};
+    us_shape shape = {.dimensions = launch->range.dimensions,
+                      .offset = launch->range.offset,
+                      .global = launch->range.global,
+                      .local = launch->range.has_local ? launch->range.local : NULL};
     us_operation operation;
     pthread_mutex_lock(&launch->chosen->kernel->lock);
     ur_result_t result = us_describe_launch(

@@ -12,12 +12,16 @@ typedef struct {
     us_arguments arguments;
 } us_choice;
 
-/* What a launch is described from, again at each update. */
 typedef struct {
-    us_choice *chosen;
     uint32_t dimensions;
     size_t offset[3], global[3], local[3];
     bool has_local;
+} us_recorded_range;
+
+/* What a launch is described from, again at each update. */
+typedef struct {
+    us_choice *chosen;
+    us_recorded_range range;
     uint32_t choice_count;
     us_choice choices[]; /* the first kernel and its alternatives */
 } us_recorded_launch;

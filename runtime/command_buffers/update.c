@@ -2,6 +2,8 @@
 #include "runtime/command_buffers/command_buffer.h"
 #include "runtime/entry_points.h"
 
+#include <stdlib.h>
+
 typedef ur_exp_command_buffer_update_kernel_launch_desc_t launch_update;
 
 static ur_result_t check_updatable(ur_exp_command_buffer_handle_t buffer)
@@ -31,7 +33,7 @@ static ur_result_t check_update(ur_exp_command_buffer_handle_t buffer, const lau
         return us_fail(UR_RESULT_ERROR_INVALID_COMMAND_BUFFER_COMMAND_HANDLE_EXP,
                        "hCommand is not a launch in this command buffer");
     US_TRY(us_check_dimensions(update->newWorkDim));
-    if (update->newWorkDim != node->launch->dimensions &&
+    if (update->newWorkDim != node->launch->range.dimensions &&
         (!update->pNewGlobalWorkSize || !update->pNewGlobalWorkOffset))
         return us_fail(UR_RESULT_ERROR_INVALID_VALUE,
                        "a new number of dimensions needs a new global size and offset");
@@ -72,16 +74,58 @@ static ur_result_t set_arguments(us_arguments *arguments, const launch_update *u
     return UR_RESULT_SUCCESS;
 }
 
-static ur_result_t apply(const launch_update *update)
+/* What an update overwrites. */
+typedef struct {
+    us_choice *chosen; /* NULL if nothing has been changed */
+    us_recorded_range range;
+    us_arguments arguments; /* of the choice that the update names */
+} backup;
+
+static ur_result_t apply(const launch_update *update, backup *before)
 {
     us_recorded_launch *launch = update->hCommand->launch;
-    launch->chosen = find_choice(launch, update->hNewKernel);
+    us_choice *choice = find_choice(launch, update->hNewKernel);
+    US_TRY(us_arguments_copy(&before->arguments, &choice->arguments));
+    before->chosen = launch->chosen;
+    before->range = launch->range;
+    launch->chosen = choice;
     US_TRY(set_arguments(&launch->chosen->arguments, update));
     us_launch_set_range(launch, &(us_shape){.dimensions = update->newWorkDim,
                                             .offset = update->pNewGlobalWorkOffset,
                                             .global = update->pNewGlobalWorkSize,
                                             .local = update->pNewLocalWorkSize});
     return UR_RESULT_SUCCESS;
+}
+
+/* Leaves the refused arguments in *before. */
+static void undo(us_node *node, backup *before)
+{
+    us_recorded_launch *launch = node->launch;
+    us_arguments refused = launch->chosen->arguments;
+    launch->chosen->arguments = before->arguments;
+    before->arguments = refused;
+    launch->chosen = before->chosen;
+    launch->range = before->range;
+}
+
+static ur_result_t apply_all_or_none(uint32_t count, const launch_update *updates, backup *backups)
+{
+    ur_result_t result = UR_RESULT_SUCCESS;
+    for (uint32_t i = 0; i < count && result == UR_RESULT_SUCCESS; i++)
+        result = apply(&updates[i], &backups[i]);
+    uint32_t described = 0;
+    while (described < count && result == UR_RESULT_SUCCESS) {
+        result = us_node_describe_launch(updates[described].hCommand);
+        described += result == UR_RESULT_SUCCESS;
+    }
+    if (result == UR_RESULT_SUCCESS)
+        return result;
+    while (count--)
+        if (backups[count].chosen)
+            undo(updates[count].hCommand, &backups[count]);
+    for (uint32_t i = 0; i < described; i++)
+        US_TRY(us_node_describe_launch(updates[i].hCommand));
+    return result;
 }
 
 static ur_result_t update_launches(ur_exp_command_buffer_handle_t buffer, uint32_t count,
@@ -91,13 +135,16 @@ static ur_result_t update_launches(ur_exp_command_buffer_handle_t buffer, uint32
         return us_fail(UR_RESULT_ERROR_INVALID_SIZE, "there are no updates");
     for (uint32_t i = 0; i < count; i++)
         US_TRY(check_update(buffer, &updates[i]));
+    backup *backups = calloc(count, sizeof *backups);
+    if (!backups)
+        return us_out_of_memory();
     us_command_buffer_drop_graph(buffer);
     buffer->is_changing = true;
+    ur_result_t result = apply_all_or_none(count, updates, backups);
     for (uint32_t i = 0; i < count; i++)
-        US_TRY(apply(&updates[i]));
-    for (uint32_t i = 0; i < count; i++)
-        US_TRY(us_node_describe_launch(updates[i].hCommand));
-    return UR_RESULT_SUCCESS;
+        us_arguments_free(&backups[i].arguments);
+    free(backups);
+    return result;
 }
 
 ur_result_t us_urCommandBufferUpdateKernelLaunchExp(ur_exp_command_buffer_handle_t buffer,

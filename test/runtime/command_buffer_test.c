@@ -148,6 +148,33 @@ TEST(an_update_changes_only_later_runs)
     fixture_free(others);
 }
 
+TEST(a_refused_update_changes_nothing)
+{
+    uint32_t *values = fixture_shared(0, ITEMS, 1), term = 100;
+    recording commands = begin(true);
+    ur_exp_command_buffer_update_value_arg_desc_t new_term = {
+        .argIndex = 2, .argSize = sizeof term, .pNewValueArg = &term};
+    ur_exp_command_buffer_update_kernel_launch_desc_t updates[2] = {
+        {.newWorkDim = 1, .numNewValueArgs = 1, .pNewValueArgList = &new_term},
+        {.newWorkDim = 1, .pNewLocalWorkSize = &(size_t){7}}};
+    append(commands, on(multiply_add_by(2, 0), values), NULL, &updates[0].hCommand);
+    append(commands, increment_of(values), NULL, &updates[1].hCommand);
+    OK(urCommandBufferFinalizeExp(commands));
+    FAILS(urCommandBufferUpdateKernelLaunchExp(commands, 2, updates), INVALID_WORK_GROUP_SIZE,
+          "does not divide");
+    ur_queue_handle_t queue = fixture_queue(0, IN_ORDER);
+    run(queue, commands);
+
+    updates[0].numNewValueArgs = 0;
+    updates[1].pNewLocalWorkSize = NULL;
+    OK(urCommandBufferUpdateKernelLaunchExp(commands, 2, updates));
+    run(queue, commands);
+    fixture_end_queue(queue);
+    assert_all(values, ITEMS, 7);
+    OK(urCommandBufferReleaseExp(commands));
+    fixture_free(values);
+}
+
 TEST(commands_wait_for_events_and_signal_them)
 {
     uint32_t *values = fixture_shared(0, ITEMS, 0), pattern = 4;
@@ -206,6 +233,7 @@ int main(void)
         cmocka_unit_test(a_diamond_runs_in_order_again_and_again_on_any_queue),
         cmocka_unit_test(buffers_migrate_for_a_run),
         cmocka_unit_test(an_update_changes_only_later_runs),
+        cmocka_unit_test(a_refused_update_changes_nothing),
         cmocka_unit_test(commands_wait_for_events_and_signal_them),
         cmocka_unit_test(misuse_is_refused),
     };
