@@ -93,7 +93,7 @@ ur_result_t us_hold(ur_queue_handle_t queue, const us_command *command,
     us_queue_retain(queue);
     us_context_retain(queue->context);
     us_count(UR_EXP_COUNTER_HELD_COMMANDS, 1);
-    if (!work->internal || !work->after_all) /* a tail uses nothing */
+    if (!work->internal || work->kind != US_WORK_NONE) /* the core's waits use nothing */
         queue->last_held = ++serial;
 
     pthread_mutex_lock(&us_scheduler_lock);

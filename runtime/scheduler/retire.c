@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 /* A program that frees without waiting is slowed down to its devices' pace beyond this. */
-enum { MOST_BYTES = 256 << 20, TAKE_BACK_DEPTH = 32 };
+enum { MOST_BYTES = 256 << 20, TAKE_BACK_DEPTH = 32, HELD_SKIPS = 2 };
 
 typedef struct us_retirement {
     struct us_retirement *next;
@@ -31,6 +31,16 @@ static us_retirement *remove_after(us_retirees *all, us_retirements *list, us_re
         all->bytes -= removed->retiree.bytes;
     all->count--;
     return removed;
+}
+
+static void append(us_retirees *all, us_retirements *list, us_retirement *retirement)
+{
+    retirement->next = NULL;
+    *(list->last ? &list->last->next : &list->first) = retirement;
+    list->last = retirement;
+    if (list == &all->submitted)
+        all->bytes += retirement->retiree.bytes;
+    all->count++;
 }
 
 static bool has_ended(const us_events *uses)
@@ -73,14 +83,28 @@ static void forget_ended_queues(ur_context_handle_t context)
     }
 }
 
-/* Ends all that has ended, and waits for more while over `most_bytes` are tied up. */
+/* Host tasks end in any order, or never, so up to *skips retirements that still wait go to the
+ * back. Returns whether the first has ended then. */
+static bool find_ended_among_held(us_retirees *all, uint32_t *skips)
+{
+    for (; all->held.first; --*skips) {
+        if (has_ended(&all->held.first->uses))
+            return true;
+        if (!*skips)
+            break;
+        append(all, &all->held, remove_after(all, &all->held, NULL));
+    }
+    return false;
+}
+
+/* Ends what has ended, and waits for more while over `most_bytes` are tied up. */
 static void reap(ur_context_handle_t context, size_t most_bytes)
 {
     us_retirees *all = &context->retirees;
-    for (;;) {
+    for (uint32_t skips = most_bytes ? HELD_SKIPS : all->count;;) {
         us_retirement *next = NULL;
         pthread_mutex_lock(&context->lock);
-        if (all->held.first && has_ended(&all->held.first->uses))
+        if (find_ended_among_held(all, &skips))
             next = remove_after(all, &all->held, NULL);
         else if (all->submitted.first &&
                  (all->bytes > most_bytes || has_ended(&all->submitted.first->uses)))
@@ -124,11 +148,7 @@ static void end_after(ur_context_handle_t context, us_retirement model)
             list = &all->held;
 
     pthread_mutex_lock(&context->lock);
-    *(list->first ? &list->last->next : &list->first) = retirement;
-    list->last = retirement;
-    if (list == &all->submitted)
-        all->bytes += model.retiree.bytes;
-    all->count++;
+    append(all, list, retirement);
     pthread_mutex_unlock(&context->lock);
     bool may_wait = !model.has_known_use && !us_backend_checks();
     reap(context, may_wait ? MOST_BYTES : SIZE_MAX);

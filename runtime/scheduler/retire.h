@@ -21,7 +21,7 @@ typedef struct {
     struct us_retirement *first, *last;
 } us_retirements;
 
-/* A context's, under its lock. Each list ends in order; those behind a host task have their own. */
+/* A context's, under its lock. The submitted end in order; those behind a host task, in any. */
 typedef struct {
     us_retirements submitted, held;
     size_t bytes; /* of the submitted ones */

@@ -226,6 +226,34 @@ TEST(a_free_comes_after_the_commands_before_it)
 }
 
 /* Where the test can tell that memory is reused. */
+TEST(a_host_task_that_stays_does_not_tie_up_later_frees)
+{
+    enum { SIZE = 1 << 16, ROUNDS = 50 };
+    ur_queue_handle_t stuck = fixture_queue(0, IN_ORDER), queue = fixture_queue(0, IN_ORDER);
+    ur_usm_pool_handle_t pool;
+    OK(urUSMPoolCreate(fixture.context, &(ur_usm_pool_desc_t){0}, &pool));
+    void *memory = fixture_shared(0, 1, 0);
+    gate lasting, brief;
+    gate_enqueue(&lasting, stuck, NULL);
+    fixture_free(memory);
+    for (int i = 0; i < ROUNDS; i++) {
+        OK(urUSMDeviceAlloc(fixture.context, fixture.devices[0], NULL, pool, SIZE, &memory));
+        gate_enqueue(&brief, queue, NULL);
+        fixture_free(memory);
+        gate_open(&brief, UR_RESULT_SUCCESS);
+        gate_end(&brief);
+        OK(urQueueFinish(queue));
+    }
+    size_t used;
+    OK(urUSMPoolGetInfo(pool, UR_USM_POOL_INFO_USED_CURRENT_EXP, sizeof used, &used, NULL));
+    gate_open(&lasting, UR_RESULT_SUCCESS);
+    gate_end(&lasting);
+    assert_true(used < (size_t)SIZE * ROUNDS / 2);
+    OK(urUSMPoolRelease(pool));
+    fixture_end_queue(stuck);
+    fixture_end_queue(queue);
+}
+
 TEST(memory_freed_while_in_use_is_not_given_out)
 {
     if (!fixture_device_has(UR_DEVICE_INFO_HOST_UNIFIED_MEMORY))
@@ -300,6 +328,7 @@ int main(void)
         cmocka_unit_test(a_pool_keeps_to_its_maximum_size),
         cmocka_unit_test(memory_freed_in_a_queue_lasts_until_its_turn),
         cmocka_unit_test(a_free_comes_after_the_commands_before_it),
+        cmocka_unit_test(a_host_task_that_stays_does_not_tie_up_later_frees),
         cmocka_unit_test(memory_freed_while_in_use_is_not_given_out),
         cmocka_unit_test(physical_memory_keeps_its_contents_from_mapping_to_mapping),
     };
