@@ -13,6 +13,9 @@
 #include <string.h>
 #include <unistd.h>
 #include <xxhash.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 
 enum { MAX_CPUS = 8192 };
 
@@ -74,6 +77,17 @@ static void read_first_processor(void)
     fclose(file);
 }
 
+/* LLVM asks CPUID, which under Valgrind or an emulator offers less than /proc/cpuinfo lists. */
+static void note_offered_instructions(void)
+{
+#ifdef __x86_64__
+    unsigned features[2] = {0}, other;
+    __get_cpuid(1, &other, &other, &features[0], &other);
+    __get_cpuid_count(7, 0, &other, &features[1], &other, &other);
+    machine.identity = XXH3_64bits_withSeed(features, sizeof features, machine.identity);
+#endif
+}
+
 /* sysconf would give the whole package's on AMD, of which a core reaches only its own part. */
 static uint64_t last_level_cache(void)
 {
@@ -113,6 +127,7 @@ void us_cpu_unpin_thread(void)
 static void describe_machine(void)
 {
     read_first_processor();
+    note_offered_instructions();
     us_cgroup_limits limits = us_cgroup_read("/proc/self/cgroup", "/sys/fs/cgroup");
     unsigned asked = us_cpu_switches_get()->threads;
     machine.cores = asked ? asked : us_min(allowed_cpus(), limits.cores);

@@ -29,3 +29,6 @@ set_tests_properties(cpu_switches PROPERTIES
 us_add_test(cpu_debugging SYCL COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/debugging
   $<TARGET_FILE:understudy> ${PROJECT_BINARY_DIR}/test/sycl/features_O2
   ${PROJECT_SOURCE_DIR}/test/sycl/features.cpp)
+
+us_add_test(cpu_emulated COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/emulated
+  $<TARGET_FILE:understudy> $<TARGET_FILE:stencil>)
