@@ -21,9 +21,10 @@ enum {
     THREAD_LIMIT = 256,
     STACK_BYTES = 2048,   /* a loop's counter may be spilled */
     FIRST_SAMPLES = 128,  /* if all of these differ, the thread is at work */
-    REPEATS_NEEDED = 400, /* in a row */
+    REPEATS_NEEDED = 150, /* in a row */
     SAMPLE_LIMIT = 8000,
-    SAMPLE_GAP_NS = 200000,
+    SAMPLE_GAP_NS = 200000, /* of the thread's own time */
+    NAP_LIMIT = 2000,
     ANSWER_SECONDS = 2,
 };
 
@@ -161,6 +162,26 @@ static bool ask(pid_t thread)
     return sem_clockwait(&sampled, CLOCK_MONOTONIC, &deadline) == 0;
 }
 
+static uint64_t time_on_cpu(pid_t thread)
+{
+    /* The clock that pthread_getcpuclockid names, in the kernel's encoding of a thread id. */
+    clockid_t clock = (clockid_t)(~(unsigned)thread << 3 | 6);
+    struct timespec time;
+    return clock_gettime(clock, &time) == 0 ? (uint64_t)time.tv_sec * 1000000000 + time.tv_nsec : 0;
+}
+
+/* On a busy machine a thread may not get to run between two samples, which would then be equal. */
+static bool let_run(pid_t thread)
+{
+    uint64_t start = time_on_cpu(thread);
+    for (size_t naps = 0; start && naps < NAP_LIMIT; naps++) {
+        nanosleep(&(struct timespec){0, SAMPLE_GAP_NS}, NULL);
+        if (time_on_cpu(thread) >= start + SAMPLE_GAP_NS)
+            return true;
+    }
+    return false;
+}
+
 static bool only_repeats(pid_t thread)
 {
     static uint64_t states[SAMPLE_LIMIT];
@@ -169,8 +190,7 @@ static bool only_repeats(pid_t thread)
     for (size_t taken = 0; taken < SAMPLE_LIMIT && repeats < REPEATS_NEEDED; taken++) {
         if (taken == FIRST_SAMPLES && state_count == taken)
             return false;
-        nanosleep(&(struct timespec){0, SAMPLE_GAP_NS}, NULL);
-        if (!ask(thread))
+        if (!let_run(thread) || !ask(thread))
             return false;
         size_t i = 0;
         for (states[state_count] = sample; states[i] != states[state_count];)

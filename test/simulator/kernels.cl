@@ -54,3 +54,11 @@ kernel void much_local_memory(global int *to, global const int *from)
     barrier(CLK_LOCAL_MEM_FENCE);
     *to = tile[from[1]];
 }
+
+kernel void count_slowly(global uint *result, global const uint *factor)
+{
+    uint value = 1;
+    for (uint i = 0; i < 900000000; i++)
+        value = value * *factor ^ i;
+    *result = value;
+}

@@ -241,6 +241,14 @@ static void spin_for_ever(void)
     wait_for(submit(stream, launch_work(0, "raise_flag", 1, 1, flag, (int *)flag + 1), NULL));
 }
 
+static void count_for_a_while(void)
+{
+    uint32_t *words = allocate(0, US_MEMORY_DEVICE, 8);
+    us_stream *stream = new_stream(0, false);
+    submit(stream, fill_work(words, 8), NULL);
+    OK(wait_for(submit(stream, launch_work(0, "count_slowly", 1, 1, words, words + 1), NULL)));
+}
+
 static void no_progress_is_reported(void **state)
 {
     (void)state;
@@ -248,6 +256,7 @@ static void no_progress_is_reported(void **state)
         expect_finding(wait_behind_a_gate, "", "no-progress", "held: fill on device 2, queue 1"),
         "which waits for an event that was never signalled");
     expect_finding(spin_for_ever, "", "no-progress", "nothing changes: kernel wait_for_flag");
+    expect_silence(count_for_a_while, "CHECK=no-progress");
 }
 
 static void second_allocation_fails(void)
