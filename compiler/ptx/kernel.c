@@ -317,13 +317,24 @@ static bool is_group_start(us_term value, int dimension)
     return false;
 }
 
-/* ctaid * ntid + tid is the global id. A kernel that asks no more can run in groups of any size. */
+static bool is_only_compared(us_term id)
+{
+    US_EACH_USE (id, use)
+        if (us_opcode(LLVMGetUser(use)) != LLVMICmp)
+            return false;
+    return true;
+}
+
+/* ctaid * ntid + tid is the global id. A kernel that asks no more can run in groups of any size.
+ * A y that is only compared with its bound is likely to have size 1, which the block's size tells.
+ */
 static void recover_global_ids(us_ir *ir)
 {
     US_EACH_INSTRUCTION (ir->kernel, in) {
         for (int i = 0; i < 2 && us_opcode(in) == LLVMAdd; i++) {
             int dimension = dimension_of(LLVMGetOperand(in, i), US_LOCAL_ID);
-            if (dimension < 0 || !is_group_start(LLVMGetOperand(in, 1 - i), dimension))
+            if (dimension < 0 || !is_group_start(LLVMGetOperand(in, 1 - i), dimension) ||
+                (dimension == 1 && is_only_compared(in)))
                 continue;
             us_build_before(ir, in);
             us_term which = us_i32(ir, dimension), id = us_call_builtin(ir, US_GLOBAL_ID, &which);

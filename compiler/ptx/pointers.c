@@ -41,8 +41,15 @@ us_term ptx_shared_offset(us_ir *ir, us_term pointer, us_term offset)
 
 static const rank ranks[] = {NUMBER, MAYBE, ADDRESS};
 
+static bool is_constant_address(us_term value)
+{
+    return LLVMIsAConstantExpr(value) && LLVMGetConstOpcode(value) == LLVMPtrToInt;
+}
+
 static rank rank_of(const recovery *c, us_term value)
 {
+    if (!c->window && is_constant_address(value))
+        return ADDRESS;
     const rank *found = us_map_get(&c->ranks, value);
     return found ? *found : NUMBER;
 }
@@ -183,6 +190,8 @@ static us_term pointer_for(recovery *c, us_term value, unsigned depth)
     us_ir *ir = c->ir;
     if (LLVMIsUndef(value))
         return LLVMGetUndef(ir->ptr);
+    if (!c->window && is_constant_address(value))
+        return LLVMGetOperand(value, 0);
     us_term pointer = us_map_get(&c->pointers, value);
     if (!pointer && rank_of(c, value) != NUMBER && depth < MAX_DEPTH)
         pointer = derive(c, value, depth + 1);
@@ -248,6 +257,8 @@ void ptx_recover_pointers(us_ir *ir)
 {
     recover_shared(ir);
     recover_generic(ir);
+    if (ptx_mark_strings(ir))
+        recover_generic(ir);
     us_ir_passes(ir, "function(adce)");
     merge_shared_variables(ir);
 }

@@ -84,3 +84,6 @@ us_term ptx_shared_pointer(us_ir *ir, us_term offset);
 us_term ptx_shared_offset(us_ir *ir, us_term pointer, us_term offset); /* notes that they agree */
 /* On the inlined kernel, with its registers promoted. */
 void ptx_recover_pointers(us_ir *ir);
+
+/* strings.c: once pointers are recovered. Returns whether there are new ones to recover. */
+bool ptx_mark_strings(us_ir *ir);

@@ -12,16 +12,18 @@ us_rounding ptx_rounding(const ptx_statement *s)
     return mode == PTX_MODIFIER_COUNT ? US_ROUND_NEAREST : modes[(mode - PTX_rn) % 4];
 }
 
+static unsigned fraction_bits(const ptx_type *type)
+{
+    return type->class == PTX_BRAIN ? 7 : type->bits == 16 ? 10 : type->bits == 32 ? 23 : 52;
+}
+
 /* A conversion's .ftz is about its floats alone. */
 static us_term flushed(const ptx_reader *r, us_term bits, const ptx_type *type)
 {
     us_ir *ir = r->ir;
     if (!ptx_has(r->s, PTX_ftz) || (r->s->op == PTX_OP_cvt && type->bits != 32))
         return bits;
-    unsigned fraction = type->class == PTX_BRAIN ? 7
-                        : type->bits == 16       ? 10
-                        : type->bits == 32       ? 23
-                                                 : 52;
+    unsigned fraction = fraction_bits(type);
     uint64_t sign = UINT64_C(1) << (type->bits - 1);
     us_term tiny =
         t_int_is(ir, t_mask(ir, bits, (int64_t)(sign - (UINT64_C(1) << fraction))), LLVMIntEQ, 0);
@@ -141,6 +143,24 @@ static us_term compute(ptx_reader *r, const ptx_type *type, us_term a, us_term b
     }
 }
 
+/* A GPU flushes what would be subnormal if the exponent had no lower end, though rounding to a
+ * subnormal may carry it up to the least normal number. `doubled` is the same for twice the value.
+ */
+static us_term flushed_if_tiny(us_ir *ir, us_term bits, us_term doubled, const ptx_type *type)
+{
+    int64_t sign = INT64_MIN >> (64 - type->bits);
+    us_term tiny =
+        t_int_is(ir, t_mask(ir, doubled, ~sign), LLVMIntULT, INT64_C(2) << fraction_bits(type));
+    return t_select(ir, tiny, t_mask(ir, bits, sign), bits);
+}
+
+static bool may_round_up_to_normal(const ptx_statement *s)
+{
+    return ptx_has(s, PTX_ftz) && !ptx_has(s, PTX_approx) && !ptx_has(s, PTX_full) &&
+           (s->op == PTX_OP_mul || s->op == PTX_OP_fma || s->op == PTX_OP_mad ||
+            s->op == PTX_OP_div);
+}
+
 us_term ptx_read_real(ptx_reader *r)
 {
     const ptx_type *type = ptx_type_at(r, 0);
@@ -152,6 +172,13 @@ us_term ptx_read_real(ptx_reader *r)
             a[i - 1] = ptx_real_lane(r, i, type, lane);
         lanes[lane] =
             ptx_finish_real(r, compute(r, type, a[0], a[1], a[2]), type, US_ROUND_NEAREST);
+        if (!may_round_up_to_normal(r->s))
+            continue;
+        us_ir *ir = r->ir;
+        us_term doubled =
+            compute(r, type, t_add(ir, a[0], a[0]), a[1], a[2] ? t_add(ir, a[2], a[2]) : NULL);
+        lanes[lane] = flushed_if_tiny(ir, lanes[lane],
+                                      ptx_finish_real(r, doubled, type, US_ROUND_NEAREST), type);
     }
     return type->lanes == 1 ? lanes[0] : ptx_join(r->ir, lanes, type->lanes);
 }
@@ -174,7 +201,10 @@ static us_term convert_to_real(ptx_reader *r, unsigned index, const ptx_type *to
             ir, ptx_get_at(r, index, from),
             (us_conversion){type, .from_signed = from->class == PTX_SIGNED, .rounding = rounding});
     }
-    return ptx_finish_real(r, x, to, rounding);
+    us_term result = ptx_finish_real(r, x, to, rounding);
+    if (!ptx_has(r->s, PTX_ftz) || to->bits != 32 || LLVMTypeOf(x) != ir->f64)
+        return result;
+    return flushed_if_tiny(ir, result, ptx_finish_real(r, t_add(ir, x, x), to, rounding), to);
 }
 
 us_term ptx_read_convert(ptx_reader *r)

@@ -16,5 +16,6 @@ us_add_sycl_program(icpx_O2 icpx.cpp -O2)
 us_add_sycl_program(icpx_O0 icpx.cpp -O0 -g)
 foreach(level O2 O0)
   us_add_backend_tests(language.icpx_${level} SYCL DEVICES 1
-    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/icpx_cases ${CMAKE_CURRENT_BINARY_DIR}/icpx_${level})
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/compiled_cases ${CMAKE_CURRENT_BINARY_DIR}/icpx_${level}
+            "-2 65534 two 1.50 -5000000000 x stream -2 2.5")
 endforeach()

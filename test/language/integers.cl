@@ -35,9 +35,11 @@ kernel void from_integers(global long *integers, global double *reals, global co
     size_t i = get_global_id(0);
     integers += i, reals += i;
     CONVERT(char, SATURATED)
-    CONVERT(uchar, SATURATED) CONVERT(short, SATURATED) CONVERT(ushort, SATURATED)
-        CONVERT(int, SATURATED) CONVERT(uint, SATURATED) CONVERT(long, SATURATED)
-            CONVERT(ulong, SATURATED)
+    CONVERT(uchar, SATURATED)
+    CONVERT(short, SATURATED)
+    CONVERT(ushort, SATURATED)
+    CONVERT(int, SATURATED)
+    CONVERT(uint, SATURATED) CONVERT(long, SATURATED) CONVERT(ulong, SATURATED)
 }
 
 kernel void from_reals(global long *integers, global double *reals, global const double *in)

@@ -1,0 +1,47 @@
+set(here ${CMAKE_CURRENT_BINARY_DIR})
+configure_file(entries.ptx entries.ptx COPYONLY)
+configure_file(recorded.txt recorded.txt COPYONLY)
+add_compile_definitions(US_KERNEL_DIR="${here}")
+
+us_add_unit_test(ptx_text text_test.c ../spirv/mutation.c
+  LIBRARIES us_compiler us_module test_fixture)
+us_add_test_program(ptx_programs programs_test.c table.c LIBRARIES test_fixture)
+us_add_backend_tests(ptx.programs DEVICES 1 BACKENDS cpu cuda COMMAND $<TARGET_FILE:ptx_programs>)
+
+add_executable(ptx_record record.c table.c)
+target_link_libraries(ptx_record PRIVATE ${CMAKE_DL_LIBS})
+
+find_program(US_NVCC nvcc HINTS $ENV{CUDA_HOME} /usr/local/cuda PATH_SUFFIXES bin)
+if(NOT US_NVCC)
+  return()
+endif()
+add_library(ptx_cuda_runtime SHARED cuda_runtime.c)
+set_target_properties(ptx_cuda_runtime PROPERTIES C_VISIBILITY_PRESET default
+  LIBRARY_OUTPUT_DIRECTORY ${here})
+target_link_libraries(ptx_cuda_runtime PRIVATE test_fixture us_module)
+
+# Builds the program NAME, and NAME.ptx with its kernels.
+function(us_add_nvcc_program name source)
+  cmake_path(ABSOLUTE_PATH source)
+  set(nvcc ${US_NVCC} -x cu --extended-lambda -arch=compute_90 ${ARGN} ${source})
+  add_custom_command(OUTPUT ${name} ${name}.ptx DEPENDS ${source} VERBATIM
+    COMMAND ${nvcc} -ptx -o ${name}.ptx
+    COMMAND ${nvcc} -cudart none -o ${name} -L${here} -lptx_cuda_runtime
+            -Xlinker -rpath,${here},--allow-shlib-undefined)
+  add_custom_target(nvcc_${name} ALL DEPENDS ${name})
+  add_dependencies(nvcc_${name} ptx_cuda_runtime)
+endfunction()
+
+us_add_nvcc_program(compiled_O3 compiled.cu -O3 -lineinfo)
+us_add_nvcc_program(compiled_G compiled.cu -G)
+foreach(level O3 G)
+  us_add_backend_tests(ptx.compiled_${level} DEVICES 1 BACKENDS cpu sim
+    COMMAND ${PROJECT_SOURCE_DIR}/test/language/compiled_cases ${here}/compiled_${level}
+            "3 0.75 other 1099511627776")
+endforeach()
+
+# The benchmark's kernels give the same checksums from PTX as from SPIR-V.
+us_add_nvcc_program(kernels ${PROJECT_SOURCE_DIR}/bench/kernels.cpp -O3)
+us_add_backend_tests(ptx.kernels SYCL BACKENDS cpu
+  COMMAND env BENCH_RUNS=1 ${PROJECT_SOURCE_DIR}/bench/compare.py --rounds 1
+          ${PROJECT_BINARY_DIR}/bench/kernels ${here}/kernels)
