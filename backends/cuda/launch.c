@@ -83,8 +83,10 @@ ur_result_t us_cuda_put_launch(us_cuda_sink *sink, us_cuda_launch *launch)
 /* The largest divisor up to `limit`, and one of whole warps if there is any. */
 static uint32_t divisor_of(uint64_t size, uint32_t limit)
 {
+    if (size <= limit)
+        return us_max(size, 1);
     uint32_t step = size % US_WARP || limit < US_WARP ? 1 : US_WARP;
-    uint32_t divisor = us_min(us_max(size, 1), limit) / step * step;
+    uint32_t divisor = limit / step * step;
     while (divisor > 1 && size % divisor)
         divisor -= step;
     return divisor;

@@ -13,10 +13,7 @@ enum {
     WIDEST_ACCESS = 16,
     FEWEST_THREADS = 64, /* a multiprocessor holds 32 blocks, so smaller ones cannot fill it */
     FEW_LOADS = 5,
-    PLANE_ROWS = 4, /* of threads in a block */
-    /* Threads of a multiprocessor that share its registers, where few do most of the work. */
-    SPARSE_THREADS = 512,
-    SPARSEST_THREADS = 384,
+    PLANE_ROWS = 4,    /* of threads in a block */
     ENOUGH_LOADS = 12, /* in flight from one item */
     SIZE_LIMIT = 3000, /* of jammed code, against spills and slow compiles */
     SEARCH_DEPTH = 10,
@@ -94,8 +91,9 @@ typedef struct {
     unsigned shared_in; /* the ids along which items share a load in an innermost loop */
     unsigned widest;    /* of the accesses that vary in x */
     bool loops, waits_in_loop;
-    bool uneven; /* data decides whether an item goes on in a loop, or what it loads there */
-    bool merges; /* neighbours in x would merge each such access into an aligned, wider one */
+    bool uneven;  /* data decides whether an item goes on in a loop */
+    bool gathers; /* or what it loads there from global memory */
+    bool merges;  /* neighbours in x would merge each such access into an aligned, wider one */
 } survey;
 
 static bool is_innermost(const us_cfg *cfg, const us_loop *loop)
@@ -114,7 +112,7 @@ static void note_access(const us_ptx_kernel *k, const us_divergence *d, const us
     if (us_opcode(in) == LLVMLoad && us_argument_offset(k->ir, in) < 0) {
         bool is_global = !root || us_builtin_of(root) != US_LOCAL_MEMORY;
         s->loads += is_global;
-        s->uneven |= is_global && by & US_BY_DATA && block->loop;
+        s->gathers |= is_global && by & US_BY_DATA && block->loop;
         if (is_innermost(d->cfg, block->loop))
             s->shared_in |= ~by & (US_BY_X | US_BY_Y);
     }
@@ -179,14 +177,14 @@ static us_jam plan_groups(const uint32_t size[3])
 
 static bool is_worth_it(const survey *s, const us_jam *jam)
 {
-    if (s->uneven)
+    if (s->uneven || s->gathers)
         return false;
     if (s->loops)
         return s->waits_in_loop || s->shared_in & us_jammed_ids(jam);
     return s->loads < ENOUGH_LOADS || jam->adjacent[0];
 }
 
-static us_jam choose(us_ptx_kernel *k, const us_divergence *d)
+static us_jam choose(us_ptx_kernel *k, const us_divergence *d, const survey *s)
 {
     const us_jam none = {.items = {1, 1}};
     const uint32_t *size = k->variant->known.local_size, *forced = k->variant->jam;
@@ -194,14 +192,13 @@ static us_jam choose(us_ptx_kernel *k, const us_divergence *d)
         (!forced[0] && k->variant->form < US_FORM_ROWS))
         return none;
 
-    survey s = survey_of(k, d);
     if (forced[0]) {
-        us_jam jam = {{forced[0], forced[1]}, {s.merges, k->traits.flat}};
+        us_jam jam = {{forced[0], forced[1]}, {s->merges, k->traits.flat}};
         bool divides = k->traits.flat || (size[0] % forced[0] == 0 && size[1] % forced[1] == 0);
         return divides && us_ptx_jammed_size(k->ir, d, &jam) ? jam : none;
     }
-    us_jam jam = k->traits.flat ? plan_flat(k, &s) : plan_groups(size);
-    while (us_jammed_ids(&jam) && is_worth_it(&s, &jam)) {
+    us_jam jam = k->traits.flat ? plan_flat(k, s) : plan_groups(size);
+    while (us_jammed_ids(&jam) && is_worth_it(s, &jam)) {
         uint64_t jammed_size = us_ptx_jammed_size(k->ir, d, &jam);
         if (!jammed_size)
             break;
@@ -212,18 +209,29 @@ static us_jam choose(us_ptx_kernel *k, const us_divergence *d)
     return none;
 }
 
+/* The assembler saves registers to fit many threads. Fewer with more registers do better if there
+ * are few anyway, if each runs many items, or if each must overlap chains of loads. */
+static unsigned resident_threads(const us_ptx_kernel *k, const survey *s)
+{
+    unsigned items = k->jam.items[0] * k->jam.items[1];
+    if (s->loops && items > USUAL_ITEMS * USUAL_ITEMS)
+        return 384;
+    if (k->variant->form == US_FORM_FEW || (s->loops && items > USUAL_ITEMS))
+        return 512;
+    return s->gathers ? 1024 : 0;
+}
+
 void us_ptx_plan(us_ptx_kernel *k, const us_divergence *d)
 {
-    k->jam = choose(k, d);
-    unsigned items = k->jam.items[0] * k->jam.items[1];
-    if (k->variant->form == US_FORM_FEW || (items > USUAL_ITEMS && d->cfg->loops.count))
-        k->resident_threads = items > USUAL_ITEMS * USUAL_ITEMS ? SPARSEST_THREADS : SPARSE_THREADS;
+    const survey s = survey_of(k, d);
+    k->jam = choose(k, d, &s);
+    k->resident_threads = resident_threads(k, &s);
     if (!us_jammed_ids(&k->jam))
         return;
     bool planar = k->variant->form >= US_FORM_PLANE || k->jam.items[1] > 1;
     const uint32_t threads[] = {planar ? US_WARP : US_PTX_FLAT_THREADS, planar ? PLANE_ROWS : 1, 1};
     for (unsigned i = 0; i < 3; i++) {
-        items = i < 2 ? k->jam.items[i] : 1;
+        unsigned items = i < 2 ? k->jam.items[i] : 1;
         k->traits.block[i] = k->traits.flat ? threads[i] : k->variant->known.local_size[i] / items;
         k->traits.tile[i] = k->traits.block[i] * items;
     }
