@@ -57,6 +57,7 @@ static ur_result_t call_later(const callback *model)
     *self = *model;
     ur_event_handle_t event = us_event_retain(self->event);
     us_event_retain(self->handle);
+    self->job.line = &event->queue->jobs;
 
     pthread_mutex_lock(&us_scheduler_lock);
     event->unfinished_callbacks++;

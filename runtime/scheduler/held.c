@@ -198,7 +198,8 @@ static void start_task(us_held *held)
     bool blocks = held->mark && !us_event_has_ended(held->mark);
     for (uint32_t i = 0; i < held->count && !blocks; i++)
         blocks = !us_event_has_ended(held->dependencies[i].event);
-    held->job = (us_job){.await = blocks ? await_task : NULL, .run = run_task};
+    held->job =
+        (us_job){.await = blocks ? await_task : NULL, .line = &queue->jobs, .run = run_task};
     us_workers_post(&held->job);
 }
 

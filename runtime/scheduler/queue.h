@@ -10,6 +10,7 @@
 #pragma once
 #include "runtime/context.h"
 #include "runtime/scheduler/event.h"
+#include "runtime/scheduler/workers.h"
 
 enum { US_MAX_LANES = 8 };
 
@@ -35,6 +36,8 @@ struct ur_queue_handle_t_ {
     _Atomic ur_result_t unreported; /* a failure that the core took in a wait of its own */
 
     _Atomic bool is_exposed; /* the program has the first stream, and may put work on it */
+
+    us_job_line jobs; /* so that its slow work delays no other queue's host tasks and callbacks */
 
     _Atomic(ur_event_handle_t) returned_events;
     _Atomic uint32_t allocated_events;

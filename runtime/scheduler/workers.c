@@ -10,26 +10,22 @@
 
 enum { MOST_AWAITING = 32, IDLE_SECONDS = 2 };
 
-typedef struct {
-    us_job *first, *last;
-} job_list;
-
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t woken = PTHREAD_COND_INITIALIZER;
-static job_list ready, backlog;
-static unsigned threads, awaiting;
+static us_jobs ready;
+static unsigned threads;
 static unsigned coming;             /* threads that are about to look for a job */
 static unsigned sleeping, wake_ups; /* a sleeper that has been given a wake-up is `coming` */
 static _Thread_local bool is_coming;
 
-static void push(job_list *list, us_job *job)
+static void push(us_jobs *list, us_job *job)
 {
     job->next = NULL;
     *(list->first ? &list->last->next : &list->first) = job;
     list->last = job;
 }
 
-static us_job *pop(job_list *list)
+static us_job *pop(us_jobs *list)
 {
     us_job *job = list->first;
     if (job)
@@ -88,10 +84,10 @@ static void run(us_job *job)
     if (job->await) {
         job->await(job);
         pthread_mutex_lock(&lock);
-        if (backlog.first)
-            push(&ready, pop(&backlog));
+        if (job->line->backlog.first)
+            push(&ready, pop(&job->line->backlog));
         else
-            awaiting--;
+            job->line->awaiting--;
         call_for_thread();
         pthread_mutex_unlock(&lock);
     }
@@ -135,10 +131,11 @@ ur_result_t us_workers_prepare(void)
 void us_workers_post(us_job *job)
 {
     pthread_mutex_lock(&lock);
-    if (job->await && awaiting == MOST_AWAITING) {
-        push(&backlog, job);
+    if (job->await && job->line->awaiting == MOST_AWAITING) {
+        push(&job->line->backlog, job);
     } else {
-        awaiting += job->await != NULL;
+        if (job->await)
+            job->line->awaiting++;
         push(&ready, job);
         call_for_thread();
     }

@@ -6,11 +6,22 @@
 #pragma once
 #include <ur_api.h>
 
+typedef struct {
+    struct us_job *first, *last;
+} us_jobs;
+
+/* The jobs of one queue that await. Zero is none. Under the workers' own lock. */
+typedef struct {
+    unsigned awaiting;
+    us_jobs backlog;
+} us_job_line;
+
 typedef struct us_job {
     struct us_job *next;
-    /* NULL, or waits for work on a backend. That ends by itself, so only a few jobs do it at a
-     * time, and thousands of pending callbacks do not take a thread each. */
+    /* NULL, or waits for work on a backend. That ends by itself, so only a few jobs of a line do
+     * it at a time, and thousands of pending callbacks do not take a thread each. */
     void (*await)(struct us_job *job);
+    us_job_line *line;               /* of one that awaits; it must last until `run` */
     void (*run)(struct us_job *job); /* then owns the job */
 } us_job;
 

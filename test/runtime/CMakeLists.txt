@@ -31,6 +31,9 @@ if(NOT US_SANITIZE) # it replaces malloc, as the sanitizers do
   set_target_properties(runtime_no_memory PROPERTIES ENABLE_EXPORTS TRUE C_VISIBILITY_PRESET default)
 endif()
 
+us_add_unit_test(runtime_workers workers_test.c ${PROJECT_SOURCE_DIR}/runtime/scheduler/workers.c
+  LIBRARIES us_support)
+
 us_add_backend_tests(runtime.program_on_64_devices DEVICES 64 BACKENDS sim
   COMMAND $<TARGET_FILE:runtime_program>)
 
