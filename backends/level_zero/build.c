@@ -38,8 +38,14 @@ static ur_result_t create(us_unit *unit, const ze_module_desc_t *desc, us_log *l
 {
     ze_module_build_log_handle_t build_log = NULL;
     ze_module_handle_t module = NULL;
-    ur_result_t result = ZE(ModuleCreate, us_ze.context, unit->device, desc, &module, &build_log);
+    ze_result_t code = ze.ModuleCreate(us_ze.context, unit->device, desc, &module, &build_log);
     take_log(build_log, log);
+    /* For the cache this is only a miss, which must not replace the thread's last error. */
+    if (code == ZE_RESULT_ERROR_INVALID_NATIVE_BINARY) {
+        us_log_add(log, "the program is neither SPIR-V nor a binary for %s", unit->info.name);
+        return UR_RESULT_ERROR_INVALID_BINARY;
+    }
+    ur_result_t result = us_ze_check("zeModuleCreate", code);
     if (result == UR_RESULT_SUCCESS && (result = resolve_imports(module, log)) != UR_RESULT_SUCCESS)
         ze.ModuleDestroy(module);
     *out = result == UR_RESULT_SUCCESS ? module : NULL;

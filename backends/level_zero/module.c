@@ -161,6 +161,8 @@ ur_result_t us_ze_instance_load(us_unit *unit, us_code *code, us_instance **out)
     ze_module_handle_t module = NULL;
     us_log log = {0};
     result = us_ze_load_binary(unit, code->binary, &log, &module);
+    if (result != UR_RESULT_SUCCESS && log.text)
+        us_ze_host.fail(result, 0, "%.*s", (int)log.length - 1, log.text);
     us_log_free(&log);
     if (result == UR_RESULT_SUCCESS &&
         (result = create_instance(unit, code, module, out)) != UR_RESULT_SUCCESS)
