@@ -1,5 +1,6 @@
 /* compile.c: compiles every kernel of a module ahead of time, as general code. */
 #include "compiler/cpu_abi.h"
+#include "compiler/format.h"
 #include "support/plugin.h"
 #include "tools/archive.h"
 #include "tools/commands.h"
@@ -88,10 +89,13 @@ static bool compile_file(const char *path, uint32_t architecture, contents *outp
     if (ok) {
         const us_source source = {.image = {input.data, input.size}};
         const us_build build = {.sources = &source, .source_count = 1, .options = ""};
-        ok = us_module_create(&build, log, &module) == UR_RESULT_SUCCESS &&
-             (architecture ? compile_to_ptx(module, architecture, out, log)
-                           : compile_for_cpu(module, out, log)) &&
-             !ferror(out);
+        ok = us_module_create(&build, log, &module) == UR_RESULT_SUCCESS;
+        if (ok && architecture && module->format->id == US_FORMAT_PTX)
+            fwrite(input.data, 1, input.size, out); /* it parses, and is PTX already */
+        else if (ok)
+            ok = architecture ? compile_to_ptx(module, architecture, out, log)
+                              : compile_for_cpu(module, out, log);
+        ok = ok && !ferror(out);
     }
     if (out && fclose(out) != 0)
         ok = false;

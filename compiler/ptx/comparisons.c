@@ -57,7 +57,7 @@ us_term ptx_read_compare(ptx_reader *r)
                     : to->class != PTX_REAL ? -1
                     : to->bits == 16        ? 0x3c00
                                             : 0x3f800000;
-    for (unsigned i = 0; i < from->lanes; i++)
+    for (unsigned i = 0; i < 2; i++)
         tests[i] = t_select(ir, tests[i], us_const_int(type, truth), LLVMConstNull(type));
     return ptx_join(ir, tests, from->lanes);
 }

@@ -42,8 +42,9 @@ static LLVMAtomicOrdering order_of(const spv_inst *in, const char *name)
         return LLVMAtomicOrderingMonotonic;
     const spv_constant *order =
         in->count > FIRST + 2 ? spv_find_constant(in, spv_word(in, FIRST + 2)) : NULL;
-    return spv_is_number(order) && order->bits[0] < 5 ? orders[order->bits[0]]
-                                                      : LLVMAtomicOrderingSequentiallyConsistent;
+    return order && spv_is_number(order) && order->bits[0] < 5
+               ? orders[order->bits[0]]
+               : LLVMAtomicOrderingSequentiallyConsistent;
 }
 
 /* atomic_ and atom_ inc, dec, xchg, min and max, and atomic_fetch_ min and max. */

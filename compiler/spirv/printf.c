@@ -116,7 +116,7 @@ static const char *add_conversion(call *c, const char *text)
         cut = length[1] == 'h' ? c->r->ir->i8 : c->r->ir->i16;
     unsigned lanes = add_argument(c, *letter == 'd' || *letter == 'i',
                                   is_integer ? is_long : type->bits > 32 && *letter != 'c', cut);
-    if (*letter == 's')
+    if (*letter == 's' && c->values.at)
         us_map_put(c->r->ir, &c->strings, c->values.at[c->values.count - 1], c);
     for (unsigned i = 0; i < lanes; i++) {
         append(c, ",", i != 0);

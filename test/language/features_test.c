@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum { ITEMS = 256, GROUP = 64, CELLS = 9, INITIAL = 0xff };
@@ -147,19 +148,19 @@ TEST(printf_spreads_vectors)
     int *in = shared(2 * sizeof *in);
     in[0] = 10;
     in[1] = 1;
-    FILE *caught = tmpfile();
-    assert_non_null(caught);
     (void)fflush(stdout);
-    int original = dup(STDOUT_FILENO);
-    dup2(fileno(caught), STDOUT_FILENO);
+    int caught = memfd_create("stdout", 0), original = dup(STDOUT_FILENO);
+    if (caught < 0 || original < 0)
+        abort();
+    dup2(caught, STDOUT_FILENO);
     ur_result_t result =
         launch(file, "print", (size_t[]){1, 1}, (size_t[]){1, 1}, (void *[]){in, NULL});
     (void)fflush(stdout);
     dup2(original, STDOUT_FILENO);
     close(original);
     char text[256] = "";
-    assert_true(pread(fileno(caught), text, sizeof text - 1, 0) >= 0);
-    (void)fclose(caught);
+    assert_true(pread(caught, text, sizeof text - 1, 0) >= 0);
+    close(caught);
     OK(result);
     assert_string_equal(text, "10  2.50% other z 0x10000000000 -10\n"
                               "10,-10,1|10.0,0.5|00a,0ff,001,002|10,9223372036854775808\n");

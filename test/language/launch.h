@@ -14,7 +14,7 @@ int close_device(void **state);
 void *shared(size_t bytes); /* zeroed */
 
 /* Launches a kernel of FILE.spv in two dimensions, and waits. A NULL ends `pointers`. */
-ur_result_t launch(const char *file, const char *kernel, const size_t global[2],
+ur_result_t launch(const char *file, const char *name, const size_t global[2],
                    const size_t local[2], void *const *pointers);
 #define LAUNCH(file, kernel, global, local, ...)                         \
     OK(launch(file, kernel, (size_t[]){global, 1}, (size_t[]){local, 1}, \

@@ -40,6 +40,10 @@ foreach(level O3 G)
             "3 0.75 other 1099511627776")
 endforeach()
 
+us_add_backend_tests(ptx.reports DEVICES 1 BACKENDS sim COMMAND ${here}/compiled_O3 faulty)
+set_tests_properties(ptx.reports.sim PROPERTIES PASS_REGULAR_EXPRESSION
+  "out-of-bounds.*compiled\\.cu:[0-9]+.*out-of-bounds.*compiled\\.cu:[0-9]+.*2 findings")
+
 # The benchmark's kernels give the same checksums from PTX as from SPIR-V.
 us_add_nvcc_program(kernels ${PROJECT_SOURCE_DIR}/bench/kernels.cpp -O3)
 us_add_backend_tests(ptx.kernels SYCL BACKENDS cpu

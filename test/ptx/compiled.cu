@@ -1,5 +1,6 @@
 // What nvcc makes of ordinary CUDA. Each case is computed on the device and on the host.
-// With the argument "print" or "assert" it runs a kernel whose output is checked.
+// With the argument "print" or "assert" it runs a kernel whose output is checked, and with
+// "faulty" one that must be reported.
 #include <cuda_fp16.h>
 
 #include <cassert>
@@ -96,6 +97,16 @@ __global__ void fails(int x)
     assert(threadIdx.x != x && "a message");
 }
 
+__global__ void faulty(int *out)
+{
+    __shared__ int first[Block], second[Block];
+    int t = threadIdx.x;
+    first[t] = second[t] = t;
+    __syncthreads();
+    int sum = first[t + 1] + second[t ^ 1]; // out-of-bounds
+    out[t + 1] = sum;                       // out-of-bounds
+}
+
 static void functions()
 {
     as_on_host("calls", [] __host__ __device__(int i) {
@@ -177,6 +188,10 @@ int main(int argc, char **argv)
         print<<<1, 1>>>(3);
     } else if (only == "assert") {
         fails<<<1, Block>>>(37);
+    } else if (only == "faulty") {
+        int *out;
+        cudaMalloc(&out, Block * sizeof *out);
+        faulty<<<1, Block>>>(out);
     } else {
         functions();
         cooperation();

@@ -55,8 +55,10 @@ static bool is_close(const table_row *row, uint64_t got_bits, uint64_t recorded_
 static bool matches(const table_row *row, const uint64_t *values, char *record)
 {
     size_t length = strlen(row->text);
-    if (!record || strncmp(record, row->text, length) != 0 || record[length] != '\t')
-        fail_msg("recorded.txt lacks %s; record the table again", row->text);
+    if (!record || strncmp(record, row->text, length) != 0 || record[length] != '\t') {
+        print_error("recorded.txt lacks %s; record the table again\n", row->text);
+        return false;
+    }
     record += length;
     if (row->tolerance == 0)
         return strtoull(record, NULL, 16) == table_digest(row, values);

@@ -27,8 +27,8 @@ static void check(const char *name, int result)
     }
 }
 
-/* Every parameter is an integer or a pointer, so the toolkit's header is not needed. */
-#define CALL(name, ...) check(#name, ((int (*)())find(#name))(__VA_ARGS__))
+/* Each call states its parameters, so that the toolkit's header is not needed. */
+#define CALL(name, parameters, ...) check(#name, ((int(*) parameters)find(#name))(__VA_ARGS__))
 
 static void run_table(size_t count, uint64_t *results, size_t size)
 {
@@ -37,21 +37,24 @@ static void run_table(size_t count, uint64_t *results, size_t size)
     const uint64_t *operands = table_operands(&operand_bytes);
     uint64_t out, in;
     void *context, *module, *function;
-    CALL(cuDevicePrimaryCtxRetain, &context, 0);
-    CALL(cuCtxSetCurrent, context);
-    CALL(cuModuleLoadData, &module, table_ptx());
-    CALL(cuMemAlloc_v2, &out, size);
-    CALL(cuMemAlloc_v2, &in, operand_bytes);
-    CALL(cuMemcpyHtoD_v2, out, results, size);
-    CALL(cuMemcpyHtoD_v2, in, operands, operand_bytes);
+    CALL(cuDevicePrimaryCtxRetain, (void **, int), &context, 0);
+    CALL(cuCtxSetCurrent, (void *), context);
+    CALL(cuModuleLoadData, (void **, const void *), &module, table_ptx());
+    CALL(cuMemAlloc_v2, (uint64_t *, size_t), &out, size);
+    CALL(cuMemAlloc_v2, (uint64_t *, size_t), &in, operand_bytes);
+    CALL(cuMemcpyHtoD_v2, (uint64_t, const void *, size_t), out, results, size);
+    CALL(cuMemcpyHtoD_v2, (uint64_t, const void *, size_t), in, operands, operand_bytes);
     for (size_t kernel = 0; kernel * TABLE_ROWS_PER_KERNEL < count; kernel++) {
         char name[32];
         (void)snprintf(name, sizeof name, "table%zu", kernel);
-        CALL(cuModuleGetFunction, &function, module, name);
-        CALL(cuLaunchKernel, function, TABLE_THREADS / BLOCK, 1, 1, BLOCK, 1, 1, 0, NULL,
-             (void *[]){&out, &in}, NULL);
+        CALL(cuModuleGetFunction, (void **, void *, const char *), &function, module, name);
+        CALL(cuLaunchKernel,
+             (void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void *,
+              void **, void **),
+             function, TABLE_THREADS / BLOCK, 1, 1, BLOCK, 1, 1, 0, NULL, (void *[]){&out, &in},
+             NULL);
     }
-    CALL(cuMemcpyDtoH_v2, results, out, size);
+    CALL(cuMemcpyDtoH_v2, (void *, uint64_t, size_t), results, out, size);
 }
 
 int main(int argc, char **argv)
@@ -63,8 +66,8 @@ int main(int argc, char **argv)
     char device[256];
     driver = dlopen("libcuda.so.1", RTLD_NOW);
     check("calloc", !results);
-    CALL(cuInit, 0);
-    CALL(cuDeviceGetName, device, (int)sizeof device, 0);
+    CALL(cuInit, (unsigned), 0);
+    CALL(cuDeviceGetName, (char *, int, int), device, (int)sizeof device, 0);
     run_table(count, results, size);
 
     printf("version 1, recorded on %s\n", device);

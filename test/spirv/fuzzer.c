@@ -1,4 +1,4 @@
-/* libFuzzer's entry points for the SPIR-V reader. */
+/* libFuzzer's entry points for the SPIR-V and PTX readers. */
 #include "test/spirv/mutation.h"
 
 #include <stdlib.h>
@@ -8,7 +8,8 @@ size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t limit);
 __attribute__((visibility("default"))) size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size,
                                                                       size_t limit, unsigned seed)
 {
-    if (seed % 4 == 0)
+    /* SPIR-V begins with the byte 3; anything else is taken for PTX, which is text. */
+    if (seed % 4 == 0 || !size || data[0] != 3)
         return LLVMFuzzerMutate(data, size, limit);
     return mutate((uint32_t *)data, size / sizeof(uint32_t), seed) * sizeof(uint32_t);
 }

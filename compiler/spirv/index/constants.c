@@ -75,7 +75,7 @@ void spv_continue_constant(us_arena *arena, const spv_inst *in, spv_constant *co
 static bool fold_integers(SpvOp op, const spv_constant *left, const spv_constant *right,
                           uint64_t *out)
 {
-    uint64_t a = left->bits[0], b = right->bits[0], shift = b % left->type->bits;
+    uint64_t a = left->bits[0], b = right->bits[0], shift = b % us_max(left->type->bits, 1);
     int64_t x = spv_signed(left), y = spv_signed(right);
     int64_t rest = y && y != -1 ? x % y : 0;
     switch (op) {
