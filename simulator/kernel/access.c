@@ -18,6 +18,16 @@ enum {
     SHADOWED = 4,  /* the context holds the shadows of what it read */
 };
 
+static void touch_runs(us_seat *seat, us_reach *reach, us_line_part part)
+{
+    while (part.bytes) {
+        unsigned first = us_first_bit(part.bytes), count = us_low_ones(part.bytes >> first);
+        us_touch_range(seat, reach, part.line * US_LINE + first,
+                       part.line * US_LINE + first + count);
+        part.bytes &= ~us_bit_run(first, count);
+    }
+}
+
 ALWAYS_INLINE unsigned touch_line(us_seat *seat, const us_trace *trace, us_line_part part)
 {
     unsigned news = 0;
@@ -30,9 +40,7 @@ ALWAYS_INLINE unsigned touch_line(us_seat *seat, const us_trace *trace, us_line_
             page->lines[part.line % US_PAGE_LINES] = old | part.bytes;
             page->whole_lines += (old | part.bytes) == US_WHOLE_LINE;
         } else if (news) {
-            uint64_t begin = part.line * US_LINE + us_first_bit(part.bytes);
-            us_touch_range(seat, trace->reach, begin,
-                           part.line * US_LINE + us_last_bit(part.bytes) + 1);
+            touch_runs(seat, trace->reach, part);
         }
     }
     if (trace->defined && part.bytes & ~us_defined_in(trace->defined, part.line)) {
@@ -201,6 +209,50 @@ ALWAYS_INLINE run run_of(const us_seat *seat, const us_trace *trace, uint64_t ad
     };
 }
 
+/* As for one field of consecutive structs: a line at a time, by a comb of the field's bytes. */
+static unsigned touch_fields(us_seat *seat, us_trace *trace, uint64_t offset, uint64_t end,
+                             uint64_t stride)
+{
+    uint64_t field = us_bit_run(0, trace->element), comb = field, start = offset % US_LINE;
+    for (uint64_t period = stride; period < US_LINE; period *= 2)
+        comb |= comb << period;
+    unsigned news = 0;
+    for (uint64_t at = offset; at < end;) {
+        us_line_part part = us_take_line(&at, end);
+        /* `start` is where the line's first field begins; the one before may reach into it. */
+        part.bytes &= comb << start | (start < stride ? field >> (stride - start) : 0);
+        news |= part.bytes ? touch_line(seat, trace, part) : 0;
+        if (at < end)
+            start = stride - 1 - (uint32_t)(US_LINE - 1 - start) % (uint32_t)stride;
+    }
+    if (news & FRESH) {
+        widen_bounds(trace, offset, 1);
+        widen_bounds(trace, us_min(offset + stride, end - trace->element), 1);
+        widen_bounds(trace, end - trace->element, 1);
+    }
+    return news;
+}
+
+/* Returns false if the lanes must be looked at one by one. */
+static bool visit_fields(us_seat *seat, const us_check_call *call, us_trace *trace,
+                         uint64_t address, uint64_t item, uint64_t lanes)
+{
+    uint64_t stride = call->stride, first = us_first_bit(lanes), last = us_last_bit(lanes);
+    uint64_t origin = address - trace->base, offset = origin + first * stride;
+    uint64_t end = origin + last * stride + trace->element;
+    if (stride <= trace->element || stride >= US_LINE || offset >= trace->size || end > trace->size)
+        return false;
+    unsigned news = touch_fields(seat, trace, offset, end, stride);
+    if (news & UNDEFINED && !trace->defines)
+        return false;
+    for (uint64_t lane = first; trace->may_race && lane <= last; lane++)
+        check_races(seat, trace,
+                    (run){origin + lane * stride, seat->order.first_item + item + lane, lane, 1});
+    if (!news && !trace->may_race)
+        us_offer_window(seat, call, trace, offset);
+    return true;
+}
+
 static void end_stream(us_seat *seat, us_window *window)
 {
     uint64_t steps = window->steps_allowed - window->steps_left;
@@ -245,6 +297,26 @@ static void start_stream(const us_seat *seat, us_window *window, uint64_t addres
             us_min((limit - end) / window->step, MAX_STREAM_STEPS);
 }
 
+/* Restates a call whose addresses turn out to be affine, which is usual for an unsigned index. */
+static bool find_stride(const us_check_context *context, us_check_call *call, uint64_t lanes,
+                        uint64_t *address)
+{
+    uint64_t first = us_first_bit(lanes), last = us_last_bit(lanes), strays = 0;
+    const uint64_t *addresses = context->addresses;
+    if (first == last)
+        return false;
+    uint64_t stride = addresses[first + 1] - addresses[first],
+             base = addresses[first] - first * stride;
+    for (uint64_t lane = first + 2; lane <= last; lane++)
+        strays |= addresses[lane] ^ (base + lane * stride);
+    if (strays || stride >= US_LINE)
+        return false;
+    *address = base;
+    call->stride = (int64_t)stride;
+    call->flags &= ~US_CALL_ADDRESSES;
+    return true;
+}
+
 static __attribute__((noinline)) uint32_t visit_vector(us_check_context *context,
                                                        const us_check_call *call, uint64_t address,
                                                        uint64_t item, uint64_t lanes,
@@ -257,11 +329,20 @@ static __attribute__((noinline)) uint32_t visit_vector(us_check_context *context
     us_trace *trace = window->trace;
     if (window->steps_allowed)
         end_stream(seat, window);
+    bool in_a_row = !((lanes + (lanes & -lanes)) & lanes);
+    us_check_call restated;
+    if (call->flags & US_CALL_ADDRESSES && in_a_row) {
+        restated = *call;
+        call = find_stride(context, &restated, lanes, &address) ? &restated : call;
+    }
     /* The usual case is one run, in the memory that this instruction touched last. */
     if (!trace || call->flags & (US_CALL_ADDRESSES | US_CALL_ITEMS) || stores_undefined ||
-        (call->stride != trace->run_stride && call->width > 1) || !trace->run_stride ||
-        (lanes + (lanes & -lanes)) & lanes)
+        !trace->run_stride || !in_a_row)
         return visit_any(context, call, address, item, lanes, stores_undefined);
+    if (call->stride != trace->run_stride && call->width > 1)
+        return visit_fields(seat, call, trace, address, item, lanes)
+                   ? false
+                   : visit_any(context, call, address, item, lanes, false);
     run all = run_of(seat, trace, address, item, lanes);
     if (all.offset >= trace->size ||
         (uint64_t)all.count * trace->element > trace->size - all.offset)

@@ -227,6 +227,7 @@ void us_write_undefined(us_seat *seat, const us_trace *trace, uint64_t offset, u
  * `values`, so that another thread finds its record and its bytes together. */
 void us_check_races(us_seat *seat, const us_trace *trace, uint64_t offset, unsigned count,
                     uint64_t item, const uint8_t *values);
+/* No access to local memory can race with one on the other side of a barrier. */
 void us_forget_local_accesses(us_seat *seat);
 
 /* order.c */

@@ -121,6 +121,7 @@ void us_host_check_barrier(us_check_context *context)
     us_seat *seat = us_seat_of(context);
     seat->order.barrier_time = tick(seat);
     seat->order.group_acquired = seat->order.any_acquired;
+    us_forget_local_accesses(seat);
 }
 
 static struct us_sub_group_order *sub_group_of(const us_order *order, uint64_t local)

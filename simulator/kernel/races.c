@@ -27,6 +27,7 @@ typedef struct {
 
 typedef struct {
     record *planes[PLANE_COUNT];
+    uint64_t used_lines;
     atomic_bool locked;
 } race_page;
 
@@ -392,27 +393,24 @@ static __attribute__((noinline)) void check_piece(const piece *p)
 
 /* ---- the usual case ---- */
 
-/* Whether the old record is elsewhere, by the same items, or from before a local memory's barrier.
- */
-static inline bool is_plainly_earlier(const us_seat *seat, const record *old, record new,
-                                      bool is_local)
+/* Whether the old record is elsewhere, or by the same items. */
+static inline bool is_plainly_earlier(const us_seat *seat, const record *old, record new)
 {
     uint64_t differences = old->tag ^ new.tag;
-    return !(old->bytes & new.bytes) || (!(differences & FORM) && !item_of(seat, differences)) ||
-           (is_local && !(old->tag & SPREAD) && time_of(seat, old->tag) < seat->order.barrier_time);
+    return !(old->bytes & new.bytes) || (!(differences & FORM) && !item_of(seat, differences));
 }
 
 /* Does what check_piece would, if that is just to replace or extend one record. */
 static inline bool keep_if_plain(const us_seat *seat, race_page *page, uint64_t line, record new,
-                                 us_site_kind kind, bool is_local)
+                                 us_site_kind kind)
 {
     record *writes = page->planes[WRITES], *reads = page->planes[READS];
     record *kept = kind == US_SITE_WRITE ? writes : kind == US_SITE_READ ? reads : NULL;
     line %= US_PAGE_LINES;
     if (!kept || page->planes[ATOMICS] ||
         (page->planes[MORE_READS] && page->planes[MORE_READS][line].bytes) ||
-        (writes && !is_plainly_earlier(seat, &writes[line], new, is_local)) ||
-        (reads && !is_plainly_earlier(seat, &reads[line], new, is_local)))
+        (writes && !is_plainly_earlier(seat, &writes[line], new)) ||
+        (reads && !is_plainly_earlier(seat, &reads[line], new)))
         return false;
     kept += line;
     if (kept->tag != new.tag && (kept->bytes & ~new.bytes || kept->tag & SPREAD))
@@ -471,7 +469,8 @@ void us_check_races(us_seat *seat, const us_trace *trace, uint64_t offset, unsig
             uint64_t done = at - offset, first = item + (done >> bits) - (at % US_LINE >> bits);
             us_line_part part = us_take_line(&at, stop);
             record access = {first << seat->tags.item_shift | stamp, part.bytes};
-            if (!keep_if_plain(seat, page, part.line, access, kind, !region->allocation))
+            page->used_lines |= UINT64_C(1) << part.line % US_PAGE_LINES;
+            if (!keep_if_plain(seat, page, part.line, access, kind))
                 check_piece(&(piece){seat, trace, page, part.line, access, values + done});
         } while (at < stop);
         if (kind == US_SITE_WRITE)
@@ -483,14 +482,18 @@ void us_check_races(us_seat *seat, const us_trace *trace, uint64_t offset, unsig
 void us_forget_local_accesses(us_seat *seat)
 {
     const us_page_table *pages = &seat->local.race_pages;
-    uint64_t lines = us_min(us_divide_up(seat->local.size, US_LINE), US_PAGE_LINES);
     for (uint64_t number = 0; number < pages->page_count; number++) {
-        const race_page *page = us_page_table_get(pages, number);
-        for (unsigned plane = 0; page && plane < PLANE_COUNT; plane++) {
-            for (unsigned line = 0; page->planes[plane] && line < lines; line++) {
-                drop_cells(seat, page->planes[plane][line].tag);
-                page->planes[plane][line] = (record){0};
+        race_page *page = us_page_table_get(pages, number);
+        if (!page)
+            continue;
+        for (unsigned plane = 0; plane < PLANE_COUNT; plane++) {
+            for (uint64_t lines = page->planes[plane] ? page->used_lines : 0; lines;
+                 lines &= lines - 1) {
+                record *kept = &page->planes[plane][us_first_bit(lines)];
+                drop_cells(seat, kept->tag);
+                *kept = (record){0};
             }
         }
+        page->used_lines = 0;
     }
 }

@@ -13,6 +13,8 @@
     do {                                                                    \
         if (now.form == CONSECUTIVE)                                        \
             ACCESS(space, type, memory + now.base + id * sizeof(type));     \
+        else if (now.form == FIELD)                                         \
+            ACCESS(space, type, memory + now.base + id * 3 * sizeof(type)); \
         else if (now.form == UNIFORM)                                       \
             ACCESS(space, type, memory + now.base);                         \
         else                                                                \

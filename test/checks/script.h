@@ -3,8 +3,8 @@
 
 enum { READ, WRITE, ATOMIC_ADD, BARRIER, SUB_GROUP_BARRIER };
 
-/* The three forms are compiled differently. */
-enum { CONSECUTIVE, UNIFORM, STRIDED };
+/* The forms are compiled differently. A field is one of consecutive structs of three. */
+enum { CONSECUTIVE, UNIFORM, STRIDED, FIELD };
 
 /* The items with a global id in [first, end) touch `size` bytes at base + stride * id. In local
  * memory that id is the local one. */

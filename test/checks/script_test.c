@@ -179,12 +179,14 @@ static script_step random_step(const script *s, const dialect *d)
                                  d->has_sub_groups && any_below(2) ? SUB_GROUP_BARRIER : BARRIER};
     script_step step = {
         .action = any_below(8) ? any_below(2) : ATOMIC_ADD,
-        .form = any_below(2) ? CONSECUTIVE : any_below(3),
+        .form = any_below(2) ? CONSECUTIVE : any_below(4),
         .is_local = d->has_groups && any_below(2),
         .end = s->items,
     };
     step.size = step.action == ATOMIC_ADD ? 4 : (int[]){1, 4, 4, 8}[any_below(4)];
     step.stride = step.size * (step.form == STRIDED ? any_below(9) - 2 : step.form == CONSECUTIVE);
+    if (step.form == FIELD)
+        step.stride = 3 * step.size;
     step.base =
         (step.is_local ? 0 : 3584) + (any_below(2) ? 64 * any_below(5) : step.size * any_below(40));
     if (step.size == 8 && !any_below(4))
