@@ -31,7 +31,7 @@
     \
     X(cuStreamCreateWithPriority) X(cuStreamDestroy) X(cuStreamSynchronize) X(cuStreamWaitEvent) \
     X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuEventQuery) X(cuEventSynchronize) \
-    X(cuEventElapsedTime) \
+    X(cuEventElapsedTime) X(cuStreamWriteValue32) \
     \
     X(cuModuleLoadDataEx) X(cuModuleUnload) X(cuModuleGetFunction) X(cuModuleGetGlobal) \
     X(cuModuleGetFunctionCount) X(cuModuleEnumerateFunctions) \

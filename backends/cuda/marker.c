@@ -173,12 +173,13 @@ static ur_result_t outcome_of(CUresult result, const char *call)
 static ur_result_t look(us_marker *marker, us_sync how, ur_event_status_t *status)
 {
     if (!marker->sealed) {
-        bool waits_for_stream = how == US_SYNC_WAIT;
-        ur_result_t result = us_cuda_stream_settle(marker, &waits_for_stream);
+        us_cuda_wait wait = US_WAIT_BY_EVENT;
+        ur_result_t result = us_cuda_stream_settle(marker, how == US_SYNC_WAIT ? &wait : NULL);
         if (result != UR_RESULT_SUCCESS)
             return result == UR_RESULT_ERROR_UNINITIALIZED ? UR_RESULT_SUCCESS : result;
-        if (waits_for_stream)
-            return outcome_of(us_cuda.cuStreamSynchronize(marker->stream->native),
+        us_cuda_doorbells *bells = wait == US_WAIT_BY_DOORBELL ? marker->unit->doorbells : NULL;
+        if (wait != US_WAIT_BY_EVENT)
+            return outcome_of(us_cuda_doorbell_wait(bells, marker->stream->native),
                               "cuStreamSynchronize");
     }
     if (how == US_SYNC_WAIT)

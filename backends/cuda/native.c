@@ -10,7 +10,7 @@ static _Thread_local const us_stream *commanding;
 static ur_result_t get_event(us_marker *marker, ur_native_handle_t *out)
 {
     if (!marker->sealed)
-        US_TRY(us_cuda_stream_settle(marker, &(bool){false}));
+        US_TRY(us_cuda_stream_settle(marker, NULL));
     *out = (uintptr_t)marker->event;
     return UR_RESULT_SUCCESS;
 }

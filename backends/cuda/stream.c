@@ -4,6 +4,7 @@
 #include "backends/cuda/memory.h"
 #include "backends/cuda/switches.h"
 #include "backends/cuda/transfer.h"
+#include "support/clock.h"
 
 #include <stdlib.h>
 
@@ -77,6 +78,7 @@ ur_result_t us_cuda_stream_expose(us_stream *stream, bool for_good)
     US_TRY(us_cuda_use(stream->unit));
     pthread_mutex_lock(&stream->lock);
     stream->immediate |= for_good;
+    stream->may_print = true;
     ur_result_t result = close_open_marker(stream);
     pthread_mutex_unlock(&stream->lock);
     return result;
@@ -102,20 +104,34 @@ void us_cuda_stream_destroy(us_stream *stream)
     us_cuda_stream_release(stream);
 }
 
-ur_result_t us_cuda_stream_settle(us_marker *marker, bool *by_stream)
+/* With the lock held, for the open marker. Another thread might add work while this one waits. */
+static us_cuda_wait choose_wait(us_stream *stream)
+{
+    enum { STILL_RUNNING_NANOSECONDS = 2000 };
+    if (stream->several || !pthread_equal(stream->submitter, pthread_self()))
+        return US_WAIT_BY_EVENT;
+    if (!stream->may_print && us_nanoseconds() - stream->brief_at < STILL_RUNNING_NANOSECONDS)
+        return US_WAIT_BY_DOORBELL;
+    stream->may_print = false;
+    return US_WAIT_BY_STREAM;
+}
+
+ur_result_t us_cuda_stream_settle(us_marker *marker, us_cuda_wait *wait)
 {
     us_stream *stream = marker->stream;
     US_TRY(us_cuda_use(stream->unit));
     pthread_mutex_lock(&stream->lock);
     bool is_open = stream->open == marker;
-    *by_stream &= is_open && !stream->several && pthread_equal(stream->submitter, pthread_self());
+    us_cuda_wait how = wait && is_open ? choose_wait(stream) : US_WAIT_BY_EVENT;
+    if (wait)
+        *wait = how;
     if (is_open) {
         us_cuda_batch_flush(stream);
         stream->open = NULL;
         marker->references--; /* the stream's; the caller has one too */
     }
     ur_result_t result = UR_RESULT_SUCCESS;
-    if (!*by_stream && !marker->sealed)
+    if (how == US_WAIT_BY_EVENT && !marker->sealed)
         result = us_cuda_marker_record(marker,
                                        marker->ended ? stream->unit->own_stream : stream->native);
     pthread_mutex_unlock(&stream->lock);
@@ -155,7 +171,7 @@ static ur_result_t prepare(us_stream *stream, command *c)
             continue;
         c->waits = true;
         if (!marker->sealed)
-            US_TRY(us_cuda_stream_settle(marker, &(bool){false}));
+            US_TRY(us_cuda_stream_settle(marker, NULL));
     }
     US_TRY(us_cuda_use(stream->unit));
     return work->kind == US_WORK_LAUNCH ? us_cuda_prepare_launch(&work->launch, &c->launch)
@@ -197,6 +213,7 @@ static ur_result_t submit_locked(us_stream *stream, command *c, bool wants_marke
 {
     const us_work *work = c->work;
     bool joins = !stream->immediate && is_brief(c);
+    stream->may_print |= !joins;
     if (!joins)
         US_TRY(close_open_marker(stream));
     for (uint32_t i = 0; c->waits && i < work->wait_count; i++)
@@ -207,7 +224,10 @@ static ur_result_t submit_locked(us_stream *stream, command *c, bool wants_marke
     if (joins && work->kind == US_WORK_LAUNCH &&
         us_cuda_batch_add(stream, &c->launch.grid, c->launch.parameters))
         return UR_RESULT_SUCCESS;
-    return issue(stream, c);
+    US_TRY(issue(stream, c));
+    if (joins && work->kind == US_WORK_LAUNCH)
+        stream->brief_at = us_nanoseconds();
+    return UR_RESULT_SUCCESS;
 }
 
 static ur_result_t submit(us_stream *stream, const us_work *work, CUgraphExec graph,

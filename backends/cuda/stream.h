@@ -19,6 +19,8 @@ struct us_stream {
     us_marker *open;     /* ends with the stream's last work, and is not sealed; or NULL */
     pthread_t submitter; /* the only thread that has submitted, unless there are `several` */
     bool used, several;
+    bool may_print;    /* it has had other than brief work since the driver last waited for it */
+    uint64_t brief_at; /* when the driver was last given a single brief launch */
     us_cuda_batch batch;
 };
 
@@ -38,9 +40,15 @@ void us_cuda_stream_flush(us_stream *stream);
  * `for_good`, it may do so at any time from now on. */
 ur_result_t us_cuda_stream_expose(us_stream *stream, bool for_good);
 
-/* Seals the marker. If *by_stream, and waiting for its stream would be the same as waiting for it,
- * it is left unsealed instead; else *by_stream becomes false. */
-ur_result_t us_cuda_stream_settle(us_marker *marker, bool *by_stream);
+typedef enum {
+    US_WAIT_BY_EVENT,
+    US_WAIT_BY_STREAM,
+    US_WAIT_BY_DOORBELL,
+} us_cuda_wait;
+
+/* Seals the marker, unless `wait` is given: that is the caller's promise to wait for the marker at
+ * once, in the way that this call chooses. Only an event needs the seal. */
+ur_result_t us_cuda_stream_settle(us_marker *marker, us_cuda_wait *wait);
 
 /* Gives the error, if any, with which the driver refused a batched launch. */
 ur_result_t us_cuda_stream_late_failure(us_stream *stream, bool forget);

@@ -119,6 +119,8 @@ static ur_result_t enter_context(us_unit *unit)
     ur_result_t result = us_cuda_use(unit);
     if (result == UR_RESULT_SUCCESS)
         result = US_CUDA(cuStreamCreateWithPriority, &unit->own_stream, CU_STREAM_NON_BLOCKING, 0);
+    if (result == UR_RESULT_SUCCESS)
+        unit->doorbells = us_cuda_doorbells_create(unit);
     us_cuda.cuCtxSetCurrent(before);
     if (result != UR_RESULT_SUCCESS)
         us_cuda.cuDevicePrimaryCtxRelease(unit->device);
@@ -134,6 +136,7 @@ static void leave_context(us_unit *unit)
     if (unit->fill_module)
         us_cuda.cuModuleUnload(unit->fill_module);
     unit->fill_module = NULL;
+    us_cuda_doorbells_destroy(unit->doorbells);
     us_cuda.cuStreamDestroy(unit->own_stream);
     us_cuda.cuCtxSetCurrent(before);
     us_cuda.cuDevicePrimaryCtxRelease(unit->device);

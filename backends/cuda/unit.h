@@ -4,7 +4,7 @@
  * first open to its last close.
  * Threads: any call, from any thread. Lock order: a stream's, then the unit's. */
 #pragma once
-#include "backends/cuda/driver.h"
+#include "backends/cuda/doorbell.h"
 
 #include <pthread.h>
 
@@ -16,9 +16,10 @@ struct us_unit {
     uint32_t max_pitch;
     bool concurrent_managed; /* managed memory can be prefetched and advised */
 
-    /* These two are constant while it is open. */
+    /* These three are constant while it is open. */
     CUcontext context;
     CUstream own_stream; /* for brief work of the backend's own, which it waits for */
+    us_cuda_doorbells *doorbells;
 
     pthread_mutex_t lock; /* guards the rest */
     uint32_t opened;

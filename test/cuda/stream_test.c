@@ -86,6 +86,20 @@ static uint32_t *pinned_zeros(void)
     return memset(values, 0, BYTES);
 }
 
+TEST(each_wait_sees_its_own_launch)
+{
+    uint32_t *values = pinned_zeros(), expected = 0;
+    set_pointer(multiply_add, 0, values);
+    for (uint32_t i = 0; i < LONG_RUN; i++) {
+        ur_event_handle_t done;
+        expected = step(queue, expected, i, NULL, &done);
+        OK(i % 2 ? urEventWait(1, &done) : urQueueFinish(queue));
+        assert_all(values, ITEMS, expected);
+        OK(urEventRelease(done));
+    }
+    fixture_free(values);
+}
+
 TEST(a_run_that_nobody_waits_for_still_ends)
 {
     uint32_t *values = pinned_zeros(), expected = 0;
@@ -190,6 +204,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(long_runs_keep_their_order_and_their_arguments),
         cmocka_unit_test(an_event_from_within_a_run_orders_another_queue),
+        cmocka_unit_test(each_wait_sees_its_own_launch),
         cmocka_unit_test(a_run_that_nobody_waits_for_still_ends),
         cmocka_unit_test(an_event_does_not_wait_for_a_later_kernel_that_waits),
         cmocka_unit_test(any_pattern_fills_any_place),
