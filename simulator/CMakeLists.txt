@@ -16,6 +16,10 @@ us_add_plugin(backend_sim plugin.c)
 target_link_libraries(backend_sim PRIVATE us_simulator)
 add_dependencies(backend_sim compiler timeline)
 
+# Preloaded by the launcher.
+us_add_plugin(system_calls preload/system_calls.c)
+target_link_libraries(system_calls PRIVATE ${CMAKE_DL_LIBS})
+
 # --timeline, which wraps any backend.
 us_add_plugin(timeline intern.c report/names.c timeline/picture.c timeline/timeline.c
                        timeline/trace_file.c)

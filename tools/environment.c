@@ -124,6 +124,7 @@ bool us_environment_enter(const char *run_folder)
     setenv("SYCL_DEVICE_ALLOWLIST", "", 0);
     /* libsycl finds its own loader by RPATH, which only a preload beats. */
     return set(US_RUN_VARIABLE, "%s", run_folder) && preload("libur_loader.so.0", run_folder) &&
+           (!us_option_simulated() || preload("understudy/system_calls.so", run_folder)) &&
            offer_driver(run_folder) &&
            join("ASAN_OPTIONS", "verify_asan_link_order=0", getenv("ASAN_OPTIONS"));
 }

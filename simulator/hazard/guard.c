@@ -11,7 +11,7 @@
 typedef enum { OPEN, READ_ONLY, CLOSED } level;
 static const int protections[] = {PROT_READ | PROT_WRITE, PROT_READ, PROT_NONE};
 
-/* A system call fails on a guarded page instead of faulting. A program that streams large chunks
+/* A system call that is not wrapped fails on a guarded page. A program that streams large chunks
  * through one allocation reads the next into a page that the last one ends in, so that stays open.
  */
 enum { CHUNK_BYTES = 256 << 10 };

@@ -6,10 +6,12 @@
 #include "simulator/hazard/trap.h"
 #include "simulator/kernel/checks.h"
 #include "simulator/memory/address_space.h"
+#include "simulator/preload/system_calls.h"
 #include "simulator/schedule/scheduler.h"
 #include "simulator/state.h"
 #include "support/numbers.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -47,6 +49,7 @@ static struct {
     size_t open_count, early_count;
     uintptr_t known[KNOWN_INSTRUCTIONS];
     uint64_t steps_taken;
+    uint64_t incomplete_until; /* the last command for which early accesses may have been missed */
 } host;
 
 static uint8_t *alias_of(const open_page *page)
@@ -115,19 +118,41 @@ static bool is_repeat(const us_trap *trap)
     return repeat;
 }
 
-static void report_misuse(us_finding_kind kind, const char *summary,
-                          const us_allocation *allocation, const us_trap *trap)
+/* Of device memory, or else of freed memory. */
+static void report_misuse(const us_allocation *allocation, const us_trap *trap)
 {
+    static const char *const summaries[2][2] = {
+        {"the host reads freed memory", "the host writes freed memory"},
+        {"the host reads device memory", "the host writes device memory"},
+    };
+    bool hidden = us_slot_view(allocation) == US_VIEW_HIDDEN;
     int64_t offset = (int64_t)(trap->address - allocation->base);
     us_trap_report(trap, &(us_finding){
-                             .kind = kind,
-                             .summary = summary,
+                             .kind = hidden ? US_FINDING_HOST_ACCESS : US_FINDING_USE_AFTER_FREE,
+                             .summary = summaries[hidden][trap->writes],
                              .accesses = {{.mode = trap->writes ? US_ACCESS_WRITE : US_ACCESS_READ,
                                            .begin = offset,
                                            .end = offset + 1}},
                              .access_count = 1,
                              .allocation = allocation,
                          });
+}
+
+static bool remember_new(const us_allocation *allocation, const us_trap *trap, uint64_t size)
+{
+    if (host.early_count == EARLY_LIMIT)
+        return false;
+    early_access *access = &host.early[host.early_count++];
+    *access = (early_access){.allocation = allocation,
+                             .instruction = trap->instruction,
+                             .offset = trap->address - allocation->base,
+                             .stride = 1,
+                             .count = size,
+                             .host_time = us_sim.host_time,
+                             .after_command = us_sim.submitted,
+                             .writes = trap->writes};
+    us_trap_stack(trap, &access->stack);
+    return true;
 }
 
 /* False if there is nothing more to learn from this loop. */
@@ -148,13 +173,7 @@ static bool remember(const us_allocation *allocation, const us_trap *trap)
         access->count++;
         return true;
     }
-    if (host.early_count == EARLY_LIMIT)
-        return false;
-    early_access *access = &host.early[host.early_count++];
-    *access = (early_access){allocation,       trap->instruction, offset,       0,  1,
-                             us_sim.host_time, us_sim.submitted,  trap->writes, {0}};
-    us_trap_stack(trap, &access->stack);
-    return true;
+    return remember_new(allocation, trap, 1);
 }
 
 static us_trap_verdict touched_guarded(us_allocation *allocation, const us_trap *trap)
@@ -187,27 +206,26 @@ static us_trap_verdict touched_guarded(us_allocation *allocation, const us_trap 
             us_races_host_finding(&race->touch, race->command, offset, trap->writes);
         us_trap_report(trap, &finding);
     }
-    return let_through(allocation, trap, nothing_new || (race && is_repeat(trap)));
+    us_trap_verdict verdict =
+        let_through(allocation, trap, nothing_new || (race && is_repeat(trap)));
+    if (early && verdict != US_TRAP_STEP)
+        host.incomplete_until = us_sim.submitted;
+    return verdict;
 }
 
 static us_trap_verdict judge(us_allocation *allocation, const us_trap *trap)
 {
     if (!allocation)
-        return us_plain_memory_trapped(trap) ? US_TRAP_RESUME : US_TRAP_FOREIGN;
+        return us_plain_memory_trapped(trap, 1) ? US_TRAP_RESUME : US_TRAP_FOREIGN;
     if (us_slot_view(allocation) == US_VIEW_HIDDEN) {
-        report_misuse(US_FINDING_HOST_ACCESS,
-                      trap->writes ? "the host writes device memory"
-                                   : "the host reads device memory",
-                      allocation, trap);
+        report_misuse(allocation, trap);
         return let_through(allocation, trap, is_repeat(trap));
     }
     if (!(us_guard_protection(allocation, trap->address) & (trap->writes ? PROT_WRITE : PROT_READ)))
         return touched_guarded(allocation, trap);
     if (allocation->freed_after == US_NEVER)
         return US_TRAP_FOREIGN;
-    report_misuse(US_FINDING_USE_AFTER_FREE,
-                  trap->writes ? "the host writes freed memory" : "the host reads freed memory",
-                  allocation, trap);
+    report_misuse(allocation, trap);
     return unprotect(trap->address & ~(us_page_size() - 1)) ? US_TRAP_RESUME : US_TRAP_FOREIGN;
 }
 
@@ -229,11 +247,102 @@ static void stepped(void)
     us_sim_unlock();
 }
 
+static us_allocation *guarded_allocation(const void *buffer)
+{
+    us_allocation *allocation = us_allocation_find((uintptr_t)buffer);
+    return us_guard_is_possible(allocation) && allocation->freed_after == US_NEVER ? allocation
+                                                                                   : NULL;
+}
+
+static void *unguarded(const void *buffer)
+{
+    const us_allocation *allocation = guarded_allocation(buffer);
+    return allocation ? allocation->alias + (ptrdiff_t)((uintptr_t)buffer - allocation->base)
+                      : (void *)buffer;
+}
+
+static void judge_range(const us_allocation *allocation, const us_trap *trap, uint64_t size)
+{
+    uint64_t offset = trap->address - allocation->base;
+    bool early = false;
+    const us_record *record = NULL;
+    TAILQ_FOREACH (record, &allocation->history->records, in_history) {
+        us_extent bytes;
+        if (record->command->moment.seen_at ||
+            !us_byte_set_next(&record->touch.bytes, offset, offset + size, &bytes))
+            continue;
+        early |= record->expected;
+        if (!record->expected && us_races_with_host(&record->touch, trap->writes) &&
+            us_order_is_intact()) {
+            us_finding finding =
+                us_races_host_finding(&record->touch, record->command, bytes.begin, trap->writes);
+            us_trap_report(trap, &finding);
+            return;
+        }
+    }
+    if (early)
+        remember_new(allocation, trap, size);
+}
+
+static void used_by_system_call(const void *buffer, size_t size, bool writes)
+{
+    const us_allocation *allocation = guarded_allocation(buffer);
+    if (!allocation || !size)
+        return;
+    int saved_errno = errno;
+    us_trap trap = {(uintptr_t)buffer, (uintptr_t)__builtin_return_address(0), writes, false};
+    us_sim_lock();
+    if (allocation->history)
+        judge_range(allocation, &trap, size);
+    us_sim_unlock();
+    errno = saved_errno;
+}
+
+static void refused_by_system_call(const void *buffer, size_t size, bool writes)
+{
+    const us_allocation *allocation = us_allocation_find((uintptr_t)buffer);
+    if (!size || (!allocation && !us_plain_memory_is_guarded()))
+        return;
+    us_trap trap = {(uintptr_t)buffer, (uintptr_t)__builtin_return_address(0), writes, false};
+    us_sim_lock();
+    if (!allocation)
+        us_plain_memory_trapped(&trap, size);
+    else if (us_slot_view(allocation) == US_VIEW_HIDDEN || allocation->freed_after != US_NEVER)
+        report_misuse(allocation, &trap);
+    us_sim_unlock();
+    errno = EFAULT;
+}
+
 void us_host_access_arm(void)
 {
     static const us_trap_handlers handlers = {trapped, stepped};
-    if (US_CHECKING(HOST_ACCESS) || US_CHECKING(HOST_RACE) || US_CHECKING(USE_AFTER_FREE))
-        us_trap_install(&handlers);
+    static const us_system_call_hooks hooks = {unguarded, used_by_system_call,
+                                               refused_by_system_call};
+    if (!US_CHECKING(HOST_ACCESS) && !US_CHECKING(HOST_RACE) && !US_CHECKING(USE_AFTER_FREE))
+        return;
+    us_trap_install(&handlers);
+    if (us_system_calls_hook)
+        us_system_calls_hook(&hooks);
+}
+
+static bool meets(const early_access *access, const us_touch *touch, uint64_t *offset)
+{
+    uint64_t width = access->stride == 1 ? access->count : 1;
+    for (uint64_t n = 0; n < access->count; n += width) {
+        uint64_t begin = access->offset + n * access->stride;
+        us_extent bytes;
+        if (us_byte_set_next(&touch->bytes, begin, begin + width, &bytes)) {
+            *offset = bytes.begin;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool may_talk_to_host(const us_command *command, const us_touch *touch)
+{
+    return us_access_is_atomic(touch->mode) && us_guard_is_possible(touch->allocation) &&
+           (!touch->device_scope || !touch->relaxed || command->was_overdue);
 }
 
 static const us_touch *first_met(const early_access *access, const us_command *command,
@@ -243,15 +352,10 @@ static const us_touch *first_met(const early_access *access, const us_command *c
         return NULL;
     for (uint32_t i = 0; i < footprint->count; i++) {
         const us_touch *touch = &footprint->touches[i];
-        bool counts = atomic ? us_access_is_atomic(touch->mode) &&
-                                   (!touch->device_scope || !touch->relaxed || command->was_overdue)
-                             : us_races_with_host(touch, access->writes);
-        for (uint64_t n = 0; counts && touch->allocation == access->allocation && n < access->count;
-             n++) {
-            *offset = access->offset + n * access->stride;
-            if (us_touch_holds(touch, *offset))
-                return touch;
-        }
+        bool counts =
+            atomic ? may_talk_to_host(command, touch) : us_races_with_host(touch, access->writes);
+        if (counts && touch->allocation == access->allocation && meets(access, touch, offset))
+            return touch;
     }
     return NULL;
 }
@@ -269,6 +373,10 @@ bool us_host_access_review(const us_command *command, const us_footprint *footpr
 {
     if (host.early_count && host.early[0].after_command < us_scheduler_oldest_unfinished())
         forget_early_accesses();
+    for (uint32_t i = 0; command->actor.number <= host.incomplete_until && i < footprint->count;
+         i++)
+        if (may_talk_to_host(command, &footprint->touches[i]))
+            return true;
     uint64_t offset = 0;
     for (size_t i = 0; i < host.early_count; i++)
         if (first_met(&host.early[i], command, footprint, true, &offset))

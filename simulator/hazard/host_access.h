@@ -10,5 +10,6 @@ void us_host_access_arm(void);
 void us_host_access_settle(void);
 
 /* Reports where the host touched the footprint while the command was unfinished. Returns true
- * instead if they met at an atomic, which is how a kernel and the host talk while it runs. */
+ * instead if they may have met at an atomic, which is how a kernel and the host talk while it runs.
+ */
 bool us_host_access_review(const us_command *command, const us_footprint *footprint);

@@ -228,17 +228,18 @@ void us_plain_memory_after_sync(void)
             conclude(i, true);
 }
 
-bool us_plain_memory_trapped(const us_trap *trap)
+bool us_plain_memory_trapped(const us_trap *trap, size_t size)
 {
     for (watch *watched = watches; watched < watches + watch_count; watched++) {
-        if (watched->is_spent || trap->address < watched->guarded.begin ||
+        if (watched->is_spent || trap->address + size <= watched->guarded.begin ||
             trap->address >= watched->guarded.end)
             continue;
         lift(watched);
         us_finding finding = finding_for(
             watched, trap->writes ? "the host writes what a copy writes, and has not waited for it"
                                   : "the host reads what a copy writes, and has not waited for it");
-        int64_t offset = (int64_t)(trap->address - watched->box.offset);
+        int64_t offset =
+            (int64_t)(us_max(trap->address, watched->box.offset) - watched->box.offset);
         finding.accesses[finding.access_count++] =
             (us_access){.mode = trap->writes ? US_ACCESS_WRITE : US_ACCESS_READ,
                         .begin = offset,

@@ -20,7 +20,7 @@ void us_plain_memory_after_run(us_command *command);
 void us_plain_memory_after_sync(void);
 
 bool us_plain_memory_is_guarded(void); /* anywhere; needs no lock */
-/* Reports the access and lets it through, if a guard of ours stopped it. */
-bool us_plain_memory_trapped(const us_trap *trap);
+/* Reports the access of `size` bytes and lets it through, if a guard of ours stopped it. */
+bool us_plain_memory_trapped(const us_trap *trap, size_t size);
 
 bool us_plain_memory_is_mapped(const us_box *box); /* needs no lock */

@@ -7,6 +7,7 @@ add_dependencies(sim_testing compiler timeline)
 foreach(name byte_set config host order report schedule)
   us_add_unit_test(sim_${name} ${name}_test.c LIBRARIES sim_testing)
 endforeach()
+target_sources(sim_host PRIVATE ${PROJECT_SOURCE_DIR}/simulator/preload/system_calls.c)
 target_link_options(sim_order PRIVATE -Wl,--wrap=us_report)
 
 us_add_backend_tests(timeline SYCL DEVICES 4 OPTIONS --timeline ${CMAKE_CURRENT_BINARY_DIR}/trace.json

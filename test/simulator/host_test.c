@@ -3,11 +3,14 @@
 #include "test/simulator/child.h"
 #include "test/simulator/engine.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #define BYTES(pointer) ((volatile uint8_t *)(pointer))
@@ -254,6 +257,109 @@ static void system_calls_beside_copies(void)
     OK(wait_for(done));
 }
 
+enum { HALF = 2 * PAGE + 100 };
+
+static int file_of_nines(size_t size)
+{
+    int file = memfd_create("nines", 0);
+    REQUIRE(file >= 0);
+    for (size_t i = 0; i < size; i++)
+        REQUIRE(pwrite(file, "\11", 1, (off_t)i) == 1);
+    return file;
+}
+
+/* The halves share a page, and a seed that holds the kernel back has all of both protected. */
+static void system_calls_beside_a_kernel(void)
+{
+    uint8_t *to = allocate(0, US_MEMORY_SHARED, 2 * HALF);
+    uint8_t *from = allocate(0, US_MEMORY_HOST, HALF);
+    int file = file_of_nines(HALF);
+    FILE *stream = fdopen(file_of_nines(HALF), "r+");
+    REQUIRE(stream);
+    us_marker *done =
+        submit(new_stream(0, false), launch_work(0, "add_one", HALF / 4, 1, to, from), NULL);
+    REQUIRE(read(file, to + HALF, HALF) == HALF);
+    REQUIRE(read(file, to, HALF) == 0);
+    REQUIRE(write(file, from, HALF) == HALF);
+    REQUIRE(fread(to + HALF, 1, HALF, stream) == HALF);
+    REQUIRE(fseek(stream, 0, SEEK_SET) == 0);
+    REQUIRE(fwrite(to + HALF, 1, HALF, stream) == HALF && fclose(stream) == 0);
+    REQUIRE(writev(file, (struct iovec[]){{from, 10}, {to + HALF, 20}}, 2) == 30);
+    REQUIRE(preadv(file, (struct iovec[]){{to + HALF, 10}, {to + HALF + 10, 20}}, 2, 2 * HALF) ==
+            30);
+    OK(wait_for(done));
+    REQUIRE(to[0] == 1 && to[HALF] == 0 && to[HALF + 10] == 9 && to[2 * HALF - 1] == 9);
+}
+
+static void save_a_result_early(void)
+{
+    uint8_t *shared = allocate(0, US_MEMORY_SHARED, 2 * HALF);
+    us_marker *done = submit(new_stream(0, false), fill_work(shared + HALF, HALF), NULL);
+    REQUIRE(write(file_of_nines(0), shared, HALF + 1) == HALF + 1);
+    OK(wait_for(done));
+}
+
+static void load_over_a_source(void)
+{
+    uint8_t *staging = allocate(0, US_MEMORY_HOST, 64);
+    us_marker *done = submit(new_stream(0, false),
+                             copy_work(allocate(0, US_MEMORY_DEVICE, 32), staging + 32, 32), NULL);
+    REQUIRE(read(file_of_nines(33), staging, 64) == 33);
+    OK(wait_for(done));
+}
+
+static void save_a_download_early(void)
+{
+    static uint8_t result[4 * PAGE];
+    us_marker *done =
+        submit(new_stream(0, false),
+               copy_work(result, allocate(0, US_MEMORY_HOST, sizeof result), sizeof result), NULL);
+    FILE *stream = tmpfile();
+    REQUIRE(stream && fwrite(result, 1, sizeof result, stream) < sizeof result);
+    (void)fclose(stream);
+    OK(wait_for(done));
+}
+
+static void save_device_memory(void)
+{
+    REQUIRE(write(file_of_nines(0), allocate(0, US_MEMORY_DEVICE, 8), 8) < 0 && errno == EFAULT);
+}
+
+static void system_calls_are_judged_by_their_bytes(void **state)
+{
+    (void)state;
+    const char *schedules[] = {"", "SEED=1", "SEED=2", "SEED=3"};
+    for (size_t i = 0; i < 4; i++) {
+        expect_silence(system_calls_beside_a_kernel, schedules[i]);
+        expect_finding(save_a_result_early, schedules[i], "host-race",
+                       "read of byte 8292 by the host");
+        expect_finding(load_over_a_source, schedules[i], "host-race",
+                       "write of byte 32 by the host");
+        expect_finding(save_a_download_early, schedules[i], "host-race", "in plain host memory");
+    }
+    expect_finding(save_device_memory, "", "host-access", "the host reads device memory");
+}
+
+/* By the time of the flag, its page is no longer watched. */
+static void post_to_a_waiting_kernel(void)
+{
+    _Atomic int *flag = allocate(0, US_MEMORY_SHARED, 8);
+    volatile int *data = (int *)flag + 1;
+    us_marker *done = submit(new_stream(0, false),
+                             launch_work(0, "wait_for_flag", 1, 1, flag, (void *)data), NULL);
+    while (*data < 100)
+        *data += 1;
+    *flag = 1;
+    OK(wait_for(done));
+    REQUIRE(*data == 101);
+}
+
+static void an_unseen_signal_is_no_race(void **state)
+{
+    (void)state;
+    expect_silence(post_to_a_waiting_kernel, "");
+}
+
 static void *own_page;
 static struct sigaction displaced;
 
@@ -298,6 +404,8 @@ int main(void)
         cmocka_unit_test(the_host_goes_on_after_a_bad_access),
         cmocka_unit_test(host_races_are_exact),
         cmocka_unit_test(plain_memory_of_copies_is_watched),
+        cmocka_unit_test(system_calls_are_judged_by_their_bytes),
+        cmocka_unit_test(an_unseen_signal_is_no_race),
         cmocka_unit_test(signals_and_system_calls_still_work),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
