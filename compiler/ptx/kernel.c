@@ -366,4 +366,5 @@ void us_ptx_read(us_ir *ir, const us_module_entry *kernel, bool lines)
     us_ir_passes(ir, "function(unreachableblockelim,sroa<preserve-cfg>)");
     recover_global_ids(ir);
     ptx_recover_pointers(ir);
+    ptx_relax_first_guesses(ir);
 }

@@ -1,4 +1,5 @@
 /* memory.c: loads, stores, atomics, fences and state spaces. */
+#include "compiler/ir/pointers.h"
 #include "compiler/ptx/reader.h"
 
 static us_term pointer_from(ptx_reader *r, const ptx_operand *operand, bool is_shared)
@@ -233,4 +234,32 @@ us_term ptx_read_atomic(ptx_reader *r)
             LLVMBuildAtomicRMW(r->ir->builder, update_of(operation, type), address, operand,
                                ordering_of(r->s, LLVMAtomicOrderingMonotonic), false));
     return at ? old : NULL;
+}
+
+static bool may_be_shared_with_others(const us_ir *ir, us_term load)
+{
+    us_term root = us_pointer_root(LLVMGetOperand(load, 0));
+    return !root || (root != LLVMGetParam(ir->kernel, 0) && us_opcode(root) != LLVMAlloca);
+}
+
+static void relax_source(us_ir *ir, us_term value, unsigned depth)
+{
+    LLVMOpcode op = us_opcode(value);
+    if (op == LLVMLoad && LLVMGetOrdering(value) == LLVMAtomicOrderingNotAtomic &&
+        may_be_shared_with_others(ir, value)) {
+        LLVMSetOrdering(value, LLVMAtomicOrderingMonotonic);
+        us_set_scope(ir, US_SCOPE_SYSTEM, value);
+    }
+    bool passes_on = op == LLVMPHI || op == LLVMBitCast || op == LLVMTrunc || op == LLVMZExt ||
+                     op == LLVMAnd || op == LLVMOr;
+    for (int i = 0; depth && passes_on && i < LLVMGetNumOperands(value) && i < 4; i++)
+        relax_source(ir, LLVMGetOperand(value, i), depth - 1);
+}
+
+void ptx_relax_first_guesses(us_ir *ir)
+{
+    enum { DEPTH = 6 };
+    US_EACH_INSTRUCTION (ir->kernel, in)
+        if (us_opcode(in) == LLVMAtomicCmpXchg)
+            relax_source(ir, LLVMGetOperand(in, 1), DEPTH);
 }

@@ -173,6 +173,22 @@ static void cooperation()
             return total + 100 * thirds;
         },
         [](int) { return Block % 10 + 2200; });
+    check(
+        "compare and swap",
+        [] __device__(int) {
+            __shared__ int total;
+            if (threadIdx.x == 0)
+                total = 0;
+            __syncthreads();
+            int seen = total, guess;
+            do {
+                guess = seen;
+                seen = atomicCAS(&total, guess, guess + 3);
+            } while (seen != guess);
+            __syncthreads();
+            return total;
+        },
+        [](int) { return 3 * Block; });
     check_launch(
         "early exit", [](double *out) { reversed<<<Threads / Block, Block, Block>>>(out); },
         [](int i) {

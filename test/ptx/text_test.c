@@ -40,6 +40,10 @@ TEST(faults_are_named_with_their_place)
         {"add.u32 %r0, %r1;", "line 6, column 1: add.u32 has too few operands"},
         {"mov.u32 %r0, %r2;", "line 6, column 14: %r2 is not declared"},
         {"mov.u32 %r0, 12x;", "line 6, column 14: '12x' is not a number"},
+        {"mov.u32 %r0, "
+         "12345678901234567890123456789012345678901234567890123456789012345678901234567890123456789"
+         "0;",
+         "is not a number"},
         {"mov.u32 %r0, 1", "line 7, column 1: expected ;, not '}'"},
         {"again: again: ret;", "line 6, column 8: again is defined twice"},
         {"{ inner: ret; } bra inner;", "inner is not declared"},

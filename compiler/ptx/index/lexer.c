@@ -198,7 +198,7 @@ ptx_operand ptx_read_literal(ptx_parser *p)
     } else {
         literal.bits = strtoull(text, &end, 0);
     }
-    if (end + (*end == 'U') != text + token.length)
+    if ((size_t)(end - text) + (*end == 'U') != token.length)
         ptx_fail(p->escape, token.place, "'%.*s' is not a number", (int)token.length, token.text);
     if (negative && literal.form == PTX_INTEGER)
         literal.bits = -literal.bits;
