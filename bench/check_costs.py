@@ -42,6 +42,7 @@ def memory(commands: Commands, scales: list[int]) -> None:
     for name in ("triad", "stencil", "transpose", "spmv"):
         for scale in scales:
             runs = [f"{commands.ours('kernels', options)} {name}" for options in modes.values()]
+            peak_megabytes(runs[0], scale)  # The other modes have their code cached already.
             peaks = [number(peak_megabytes(run, scale)) for run in runs]
             rows.append([f"{name} at scale {scale}", *peaks])
     table("Peak memory, MB", ["", *modes], rows)
