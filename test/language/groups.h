@@ -38,7 +38,7 @@ enum { GROUP_X = 12, GROUP_Y = 3, GROUP_ITEMS = GROUP_X * GROUP_Y };
     X(intel_sub_group_shuffle_down(x, -x, 3) * whole,                                          \
       (i + 3 < end ? AT(i + 3) : -AT(first + (lane + 3) % lanes)) * whole)                     \
     X(get_sub_group_le_mask().x, (2L << lane) - 1)                                             \
-    X(get_sub_group_gt_mask().x, (1L << us_min(end - first, 32)) - (2L << lane))
+    X(get_sub_group_gt_mask().x, (1L << (end - first)) - (2L << lane))
 
 /* Only the items for which this holds take part in the next ones. */
 #define IS_ACTIVE(x) ((x) % 3 != 0)

@@ -32,6 +32,8 @@ static long fold(operation op, const int *values, int from, int to, bool partial
 static void check_item(const int *values, int lanes, int i, const int64_t *got)
 {
     int lane = i % lanes, first = i - lane, end = (int)us_min(first + lanes, GROUP_ITEMS);
+    if (lane < 0 || end - first < 0)
+        abort(); /* the shifts below rely on this */
     int whole = end - first == lanes;
     bool partial = false;
 #define AT(k) values[k]
