@@ -5,7 +5,7 @@ build_packages=(
     build-essential ca-certificates cmake ninja-build pkgconf
     clang-22 llvm-22-dev spirv-headers spirv-tools
     libcmocka-dev libdw-dev libhwloc-dev libjansson-dev libmpfr-dev libsleef-dev libxxhash-dev
-    libze-dev
+    liblz4-dev libze-dev libzstd-dev
 )
 
 step() {

@@ -1,0 +1,223 @@
+/* transfers.c: the many forms of copy and memset. */
+#include "simulator/drivers/cuda/command.h"
+
+/* The default stream with no Async, as opposed to a null stream with it. */
+#define AT_ONCE NULL, false
+#define ON(stream) stream, true
+
+static CUresult copy_box(CUstream stream, bool is_async, const CUDA_MEMCPY3D *copy)
+{
+    US_CU_ENTER_STREAM(stream);
+    return us_cu_copy(stream, copy, is_async);
+}
+
+static CUresult copy_rows(CUstream stream, bool is_async, const CUDA_MEMCPY2D *rows)
+{
+    US_CU_REQUIRE(rows, INVALID_VALUE);
+#define SAME(member) .member = rows->member
+    return copy_box(stream, is_async,
+                    &(CUDA_MEMCPY3D){SAME(srcXInBytes), SAME(srcY), SAME(srcMemoryType),
+                                     SAME(srcHost), SAME(srcDevice), SAME(srcPitch),
+                                     SAME(dstXInBytes), SAME(dstY), SAME(dstMemoryType),
+                                     SAME(dstHost), SAME(dstDevice), SAME(dstPitch),
+                                     SAME(WidthInBytes), SAME(Height), .Depth = 1});
+#undef SAME
+}
+
+typedef struct {
+    CUmemorytype type;
+    CUdeviceptr address;
+} end;
+
+#define ANYWHERE(pointer) ((end){CU_MEMORYTYPE_UNIFIED, (uintptr_t)(pointer)})
+#define DEVICE(address) ((end){CU_MEMORYTYPE_DEVICE, address})
+
+static CUDA_MEMCPY3D line(end to, end from, size_t size)
+{
+    return (CUDA_MEMCPY3D){.srcMemoryType = from.type,
+                           .srcDevice = from.address,
+                           .dstMemoryType = to.type,
+                           .dstDevice = to.address,
+                           .WidthInBytes = size,
+                           .Height = 1,
+                           .Depth = 1};
+}
+
+static CUresult copy_line(CUstream stream, bool is_async, end to, end from, size_t size)
+{
+    CUDA_MEMCPY3D copy = line(to, from, size);
+    return copy_box(stream, is_async, &copy);
+}
+
+/* It comes after all earlier work, and before all later work, of the three contexts. */
+CUresult cuMemcpyPeer(CUdeviceptr dstDevice, CUcontext dstContext, CUdeviceptr srcDevice,
+                      CUcontext srcContext, size_t ByteCount)
+{
+    CUstream stream = NULL;
+    US_CU_ENTER_STREAM(stream);
+    US_CU_REQUIRE(!stream->capture, STREAM_CAPTURE_UNSUPPORTED);
+    CUcontext contexts[] = {stream->object.context, dstContext, srcContext};
+    for (int i = 0; i < 3; i++) {
+        US_CU_TRY(us_cu_context(contexts[i], &contexts[i]));
+        US_CU_TRY(us_cu_follow_context(stream, contexts[i]));
+    }
+    CUDA_MEMCPY3D copy = line(DEVICE(dstDevice), DEVICE(srcDevice), ByteCount);
+    US_CU_TRY(us_cu_copy(stream, &copy, true));
+    for (int i = 0; i < 3; i++) {
+        us_marker_assign(&contexts[i]->fence, stream->last);
+        US_CU_TRY(us_cu_follow(contexts[i]->legacy, NULL));
+    }
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemcpyPeerAsync(CUdeviceptr dstDevice, CUcontext dstContext, CUdeviceptr srcDevice,
+                           CUcontext srcContext, size_t ByteCount, CUstream hStream)
+{
+    (void)dstContext, (void)srcContext;
+    return copy_line(ON(hStream), DEVICE(dstDevice), DEVICE(srcDevice), ByteCount);
+}
+
+static CUresult set(CUstream stream, bool is_async, CUDA_MEMSET_NODE_PARAMS rows)
+{
+    US_CU_ENTER_STREAM(stream);
+    return us_cu_memset(stream, &rows, is_async);
+}
+
+CUresult cuMemcpy(CUdeviceptr dst, CUdeviceptr src, size_t ByteCount)
+{
+    return copy_line(AT_ONCE, ANYWHERE(dst), ANYWHERE(src), ByteCount);
+}
+
+CUresult cuMemcpyAsync(CUdeviceptr dst, CUdeviceptr src, size_t ByteCount, CUstream hStream)
+{
+    return copy_line(ON(hStream), ANYWHERE(dst), ANYWHERE(src), ByteCount);
+}
+
+CUresult cuMemcpyHtoD(CUdeviceptr dstDevice, const void *srcHost, size_t ByteCount)
+{
+    return copy_line(AT_ONCE, DEVICE(dstDevice), ANYWHERE(srcHost), ByteCount);
+}
+
+CUresult cuMemcpyHtoDAsync(CUdeviceptr dstDevice, const void *srcHost, size_t ByteCount,
+                           CUstream hStream)
+{
+    return copy_line(ON(hStream), DEVICE(dstDevice), ANYWHERE(srcHost), ByteCount);
+}
+
+CUresult cuMemcpyDtoH(void *dstHost, CUdeviceptr srcDevice, size_t ByteCount)
+{
+    return copy_line(AT_ONCE, ANYWHERE(dstHost), DEVICE(srcDevice), ByteCount);
+}
+
+CUresult cuMemcpyDtoHAsync(void *dstHost, CUdeviceptr srcDevice, size_t ByteCount, CUstream hStream)
+{
+    return copy_line(ON(hStream), ANYWHERE(dstHost), DEVICE(srcDevice), ByteCount);
+}
+
+CUresult cuMemcpyDtoD(CUdeviceptr dstDevice, CUdeviceptr srcDevice, size_t ByteCount)
+{
+    return copy_line(AT_ONCE, DEVICE(dstDevice), DEVICE(srcDevice), ByteCount);
+}
+
+CUresult cuMemcpyDtoDAsync(CUdeviceptr dstDevice, CUdeviceptr srcDevice, size_t ByteCount,
+                           CUstream hStream)
+{
+    return copy_line(ON(hStream), DEVICE(dstDevice), DEVICE(srcDevice), ByteCount);
+}
+
+CUresult cuMemcpy2D(const CUDA_MEMCPY2D *pCopy)
+{
+    return copy_rows(AT_ONCE, pCopy);
+}
+
+CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D *pCopy, CUstream hStream)
+{
+    return copy_rows(ON(hStream), pCopy);
+}
+
+CUresult cuMemcpy2DUnaligned(const CUDA_MEMCPY2D *pCopy)
+{
+    return copy_rows(AT_ONCE, pCopy);
+}
+
+CUresult cuMemcpy3D(const CUDA_MEMCPY3D *pCopy)
+{
+    return copy_box(AT_ONCE, pCopy);
+}
+
+CUresult cuMemcpy3DAsync(const CUDA_MEMCPY3D *pCopy, CUstream hStream)
+{
+    return copy_box(ON(hStream), pCopy);
+}
+
+#define ROWS(pitch, value, width, height)                     \
+    (CUDA_MEMSET_NODE_PARAMS)                                 \
+    {                                                         \
+        dstDevice, pitch, value, sizeof(value), width, height \
+    }
+
+CUresult cuMemsetD8(CUdeviceptr dstDevice, unsigned char uc, size_t N)
+{
+    return set(AT_ONCE, ROWS(0, uc, N, 1));
+}
+
+CUresult cuMemsetD8Async(CUdeviceptr dstDevice, unsigned char uc, size_t N, CUstream hStream)
+{
+    return set(ON(hStream), ROWS(0, uc, N, 1));
+}
+
+CUresult cuMemsetD2D8(CUdeviceptr dstDevice, size_t dstPitch, unsigned char uc, size_t Width,
+                      size_t Height)
+{
+    return set(AT_ONCE, ROWS(dstPitch, uc, Width, Height));
+}
+
+CUresult cuMemsetD2D8Async(CUdeviceptr dstDevice, size_t dstPitch, unsigned char uc, size_t Width,
+                           size_t Height, CUstream hStream)
+{
+    return set(ON(hStream), ROWS(dstPitch, uc, Width, Height));
+}
+
+CUresult cuMemsetD16(CUdeviceptr dstDevice, unsigned short us, size_t N)
+{
+    return set(AT_ONCE, ROWS(0, us, N, 1));
+}
+
+CUresult cuMemsetD16Async(CUdeviceptr dstDevice, unsigned short us, size_t N, CUstream hStream)
+{
+    return set(ON(hStream), ROWS(0, us, N, 1));
+}
+
+CUresult cuMemsetD2D16(CUdeviceptr dstDevice, size_t dstPitch, unsigned short us, size_t Width,
+                       size_t Height)
+{
+    return set(AT_ONCE, ROWS(dstPitch, us, Width, Height));
+}
+
+CUresult cuMemsetD2D16Async(CUdeviceptr dstDevice, size_t dstPitch, unsigned short us, size_t Width,
+                            size_t Height, CUstream hStream)
+{
+    return set(ON(hStream), ROWS(dstPitch, us, Width, Height));
+}
+
+CUresult cuMemsetD32(CUdeviceptr dstDevice, unsigned ui, size_t N)
+{
+    return set(AT_ONCE, ROWS(0, ui, N, 1));
+}
+
+CUresult cuMemsetD32Async(CUdeviceptr dstDevice, unsigned ui, size_t N, CUstream hStream)
+{
+    return set(ON(hStream), ROWS(0, ui, N, 1));
+}
+
+CUresult cuMemsetD2D32(CUdeviceptr dstDevice, size_t dstPitch, unsigned ui, size_t Width,
+                       size_t Height)
+{
+    return set(AT_ONCE, ROWS(dstPitch, ui, Width, Height));
+}
+
+CUresult cuMemsetD2D32Async(CUdeviceptr dstDevice, size_t dstPitch, unsigned ui, size_t Width,
+                            size_t Height, CUstream hStream)
+{
+    return set(ON(hStream), ROWS(dstPitch, ui, Width, Height));
+}

@@ -1,0 +1,37 @@
+# Writes the lists that the simulated driver takes from the toolkit's headers in HEADERS.
+file(READ ${HEADERS}/cuda.h header)
+file(READ ${HEADERS}/cudaTypedefs.h typedefs)
+
+function(write_rows file rows)
+  list(REMOVE_DUPLICATES rows)
+  list(JOIN rows "\n" text)
+  file(WRITE ${file} "${text}\n")
+endfunction()
+
+# X(code, text)
+string(REGEX MATCHALL "\n +CUDA_ERROR_[A-Z0-9_]+ += [0-9]+" errors "${header}")
+foreach(error ${errors})
+  string(REGEX MATCH "CUDA_ERROR_([A-Z0-9_]+)" name "${error}")
+  string(REPLACE _ " " text ${CMAKE_MATCH_1})
+  string(TOLOWER ${text} text)
+  list(APPEND error_rows "X(${name}, \"${text}\")")
+endforeach()
+write_rows(errors.inc "${error_rows}")
+
+# X(call, the CUDA version that brought one of its forms)
+string(REGEX MATCHALL "PFN_cu[A-Za-z0-9]+_v[0-9]+\\)" revision_rows "${typedefs}")
+list(TRANSFORM revision_rows REPLACE "PFN_(.+)_v([0-9]+)\\)" "X(\\1, \\2)")
+write_rows(revisions.inc "${revision_rows}")
+
+# X(symbol), for each that a program can be linked to
+string(REGEX MATCHALL "CUDAAPI +cu[A-Z][A-Za-z0-9_]*" declared "${header}")
+string(REGEX MATCHALL "#define +cu[A-Z][A-Za-z0-9_]* +[A-Za-z0-9_(]+" renamed "${header}")
+list(TRANSFORM declared REPLACE "CUDAAPI +" "")
+list(TRANSFORM renamed REPLACE "#define +[A-Za-z0-9_]+ +" "")
+set(per_thread ${renamed})
+list(TRANSFORM per_thread REPLACE "__CUDA_API_PTDS\\((.+)" "\\1_ptds")
+list(TRANSFORM per_thread REPLACE "__CUDA_API_PTSZ\\((.+)" "\\1_ptsz")
+list(TRANSFORM renamed REPLACE ".+\\(" "")
+set(symbol_rows ${declared} ${renamed} ${per_thread})
+list(TRANSFORM symbol_rows REPLACE "(.+)" "X(\\1)")
+write_rows(symbols.inc "${symbol_rows}")
