@@ -51,15 +51,6 @@ __attribute__((format(printf, 2, 0))) static void record(int32_t code, const cha
         to.callback(UR_LOGGER_LEVEL_INFO, message, to.data);
 }
 
-ur_result_t us_fail(ur_result_t result, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    record((int32_t)result, format, arguments);
-    va_end(arguments);
-    return result;
-}
-
 ur_result_t us_fail_native(ur_result_t result, int32_t native_code, const char *format, ...)
 {
     va_list arguments;

@@ -4,16 +4,21 @@
 #pragma once
 #include <ur_api.h>
 
-/* Both record the cause and return `result`. */
-ur_result_t us_fail(ur_result_t result, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+/* Records the cause, and returns `result`. A native code of 0 stands for none. */
 ur_result_t us_fail_native(ur_result_t result, int32_t native_code, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+/* The same with no native code. As a macro it shows the compiler and the analyzer its result. */
+#define us_fail(result, ...)                             \
+    ({                                                   \
+        ur_result_t us_failure_code = (result);          \
+        us_fail_native(us_failure_code, 0, __VA_ARGS__); \
+        us_failure_code;                                 \
+    })
+
 static inline ur_result_t us_out_of_memory(void)
 {
-    us_fail(UR_RESULT_ERROR_OUT_OF_HOST_MEMORY, "out of host memory");
-    return UR_RESULT_ERROR_OUT_OF_HOST_MEMORY;
+    return us_fail(UR_RESULT_ERROR_OUT_OF_HOST_MEMORY, "out of host memory");
 }
 
 /* Empty before the first failure; valid until this thread's next one. */

@@ -23,9 +23,8 @@ static ur_result_t check_client(void)
 
 static ur_result_t unsupported(const char *what)
 {
-    us_fail(UR_RESULT_ERROR_UNSUPPORTED_FEATURE, "%s cannot make %s from this native handle",
-            us_driver.platform_name, what);
-    return UR_RESULT_ERROR_UNSUPPORTED_FEATURE;
+    return us_fail(UR_RESULT_ERROR_UNSUPPORTED_FEATURE, "%s cannot make %s from this native handle",
+                   us_driver.platform_name, what);
 }
 
 static ur_result_t get(us_native_kind kind, void *handle, void *object, ur_native_handle_t *out)

@@ -47,7 +47,7 @@ static ur_result_t locate(us_site site, us_side side, ur_rect_region_t region, b
     }
     if (multiply_add(1, offset, span) > PTRDIFF_MAX)
         return us_fail(UR_RESULT_ERROR_INVALID_SIZE, "the region is larger than any memory");
-    *address = (char *)side.address + offset;
+    *address = (char *)((uintptr_t)side.address + offset);
     return us_driver.exact_allocations ? UR_RESULT_SUCCESS : us_check_span(*address, span);
 }
 

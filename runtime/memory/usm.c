@@ -94,9 +94,9 @@ static ur_result_t claim(ur_context_handle_t context, void *memory, us_block **o
         if (*size)
             return UR_RESULT_SUCCESS;
     }
-    us_fail(UR_RESULT_ERROR_INVALID_MEM_OBJECT,
-            "%p is not the start of an allocation of this context, or is already freed", memory);
-    return UR_RESULT_ERROR_INVALID_MEM_OBJECT;
+    return us_fail(UR_RESULT_ERROR_INVALID_MEM_OBJECT,
+                   "%p is not the start of an allocation of this context, or is already freed",
+                   memory);
 }
 
 static void free_after(us_block *block, ur_event_handle_t last_use)

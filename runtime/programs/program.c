@@ -97,10 +97,8 @@ static ur_result_t hand_over(ur_program_handle_t program, ur_result_t result,
 ur_result_t us_program_create(ur_context_handle_t context, uint32_t device_count,
                               const ur_device_handle_t *devices, ur_program_handle_t *out)
 {
-    if (!device_count) {
-        us_fail(UR_RESULT_ERROR_INVALID_SIZE, "a program needs a device");
-        return UR_RESULT_ERROR_INVALID_SIZE;
-    }
+    if (!device_count)
+        return us_fail(UR_RESULT_ERROR_INVALID_SIZE, "a program needs a device");
     ur_program_handle_t program =
         calloc(1, sizeof *program + (context->home_count * sizeof(us_program_state)));
     if (!program)
@@ -235,9 +233,8 @@ ur_result_t us_program_code(ur_program_handle_t program, uint32_t *home, us_code
             return UR_RESULT_SUCCESS;
         }
     }
-    us_fail(UR_RESULT_ERROR_INVALID_PROGRAM_EXECUTABLE, "the program has not been built%s",
-            *home == US_ANY_HOME ? "" : " for this device");
-    return UR_RESULT_ERROR_INVALID_PROGRAM_EXECUTABLE;
+    return us_fail(UR_RESULT_ERROR_INVALID_PROGRAM_EXECUTABLE, "the program has not been built%s",
+                   *home == US_ANY_HOME ? "" : " for this device");
 }
 
 static ur_result_t load(ur_program_handle_t program, uint32_t home)

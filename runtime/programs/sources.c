@@ -77,8 +77,7 @@ static bool walk(us_sources *sources, size_t *constant_count, us_source *list,
 
 static ur_result_t damaged(void)
 {
-    us_fail(UR_RESULT_ERROR_INVALID_BINARY, "the program binary is truncated or damaged");
-    return UR_RESULT_ERROR_INVALID_BINARY;
+    return us_fail(UR_RESULT_ERROR_INVALID_BINARY, "the program binary is truncated or damaged");
 }
 
 static us_sources *allocate(size_t size)

@@ -13,10 +13,11 @@ CUresult cuInit(unsigned Flags)
 {
     US_CU_REQUIRE(!Flags, INVALID_VALUE);
     US_CU_REQUIRE(us_engine_start(), NO_DEVICE);
-    __attribute__((cleanup(us_cu_unlock))) int locked = us_cu_lock();
+    us_cu_lock();
     if (!us_cu_is_initialized)
         us_engine.enumerate(&units, &unit_count);
     us_cu_is_initialized = true;
+    us_cu_unlock(NULL);
     return CUDA_SUCCESS;
 }
 
@@ -96,8 +97,11 @@ typedef struct {
 static pci_address parse_address(const char *text)
 {
     pci_address address = {0};
-    for (char *end = NULL; !end || *end == ':'; text = end + 1)
+    char *end;
+    do {
         address = (pci_address){address.bus, address.slot, (int)strtol(text, &end, 16)};
+        text = end + 1;
+    } while (*end == ':');
     return address;
 }
 
