@@ -7,6 +7,7 @@ if(TARGET level_zero_loader)
   target_link_libraries(level_zero_pipeline PRIVATE level_zero_loader)
   target_compile_options(level_zero_pipeline PRIVATE -g)
   us_add_kernels(level_zero_pipeline level_zero_pipeline.cl)
+endif()
 
 cmake_path(GET US_PTXAS PARENT_PATH toolkit_programs)
 find_program(US_NVCC nvcc PATHS ${toolkit_programs} NO_DEFAULT_PATH)

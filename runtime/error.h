@@ -2,6 +2,8 @@
  *
  * Threads: each thread has its own. */
 #pragma once
+#include "support/try.h"
+
 #include <ur_api.h>
 
 /* Records the cause, and returns `result`. A native code of 0 stands for none. */
@@ -28,11 +30,3 @@ const char *us_last_error(void);
  * result code, and may well have expected it. */
 void us_error_listen(ur_logger_callback_t callback, void *data);
 void us_error_listen_from(ur_logger_level_t level);
-
-/* Returns from the calling function unless `call` succeeds. */
-#define US_TRY(call)                       \
-    do {                                   \
-        ur_result_t us_tried = (call);     \
-        if (us_tried != UR_RESULT_SUCCESS) \
-            return us_tried;               \
-    } while (0)
