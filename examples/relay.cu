@@ -5,7 +5,7 @@
  *
  * The second command leaves out one cuStreamWaitEvent. Real GPUs often get away with that; here it
  * is reported on every run. This file is compiled twice: by nvcc -ptx, and as C for the host. */
-enum { COUNT = 1024, BLOCK = 128 };
+enum { COUNT = 1024, BLOCK = 128, GRID = COUNT / BLOCK };
 
 #ifdef __CUDACC__
 
@@ -72,8 +72,7 @@ int main(int argc, char **argv)
     CUevent produced;
     void *output[] = {&first.memory};
     CHECK(cuEventCreate(&produced, CU_EVENT_DISABLE_TIMING));
-    CHECK(
-        cuLaunchKernel(first.kernel, COUNT / BLOCK, 1, 1, BLOCK, 1, 1, 0, first.stream, output, 0));
+    CHECK(cuLaunchKernel(first.kernel, GRID, 1, 1, BLOCK, 1, 1, 0, first.stream, output, 0));
     CHECK(cuEventRecord(produced, first.stream));
 
     void *both[] = {&second.memory, &first.memory};
@@ -81,8 +80,7 @@ int main(int argc, char **argv)
     CHECK(cuCtxEnablePeerAccess(first.context, 0));
     if (!forget_wait)
         CHECK(cuStreamWaitEvent(second.stream, produced, 0));
-    CHECK(
-        cuLaunchKernel(second.kernel, COUNT / BLOCK, 1, 1, BLOCK, 1, 1, 0, second.stream, both, 0));
+    CHECK(cuLaunchKernel(second.kernel, GRID, 1, 1, BLOCK, 1, 1, 0, second.stream, both, 0));
 
     int squares[COUNT], wrong = 0;
     CHECK(cuMemcpyDtoHAsync(squares, second.memory, sizeof squares, second.stream));

@@ -54,7 +54,8 @@ ur_result_t us_run_now(us_site site, us_work work)
     ur_queue_handle_t queue;
     US_TRY(us_context_queue(site.context, site.home, US_OWN_IMMEDIATE, &queue));
     us_operation operation = {.command.work = work};
-    return us_enqueue_blocking(queue, &operation, true, (us_waits){0}, NULL);
+    US_TRY(us_enqueue_blocking(queue, &operation, true, (us_waits){0}, NULL));
+    return us_urQueueFinish(queue); /* so that whatever is retired next finds the queue idle */
 }
 
 us_work us_linear_copy(ur_command_t command, void *to, const void *from, size_t size)
