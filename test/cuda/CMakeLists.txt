@@ -20,7 +20,8 @@ add_custom_target(cuda_tests)
 
 # Runs the command on the simulated driver, and as NAME.gpu on hardware if there is any.
 function(us_add_cuda_test name)
-  us_add_backend_tests(${name} DEVICES 1 BACKENDS cuda COMMAND ${ARGN})
+  us_add_backend_tests(${name} DEVICES 1 BACKENDS cuda OPTIONS --machine h100x8
+    COMMAND ${ARGN})
   us_add_test(${name}.gpu LABELS gpu
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/on_gpu $<TARGET_FILE:understudy> ${ARGN})
 endfunction()

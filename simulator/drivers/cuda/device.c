@@ -9,13 +9,31 @@ enum { DEFAULT_ARCHITECTURE = 90 };
 static us_unit *const *units;
 static uint32_t unit_count;
 
+static const char *const hints[US_FINDING_KIND_COUNT] = {
+    [US_FINDING_COMMAND_RACE] =
+        "record an event after the first command and give it to cuStreamWaitEvent before the "
+        "second, or use one stream; in a graph, add an edge",
+    [US_FINDING_HOST_RACE] = "first call cuStreamSynchronize or cuEventSynchronize",
+    [US_FINDING_HOST_ACCESS] =
+        "copy it with cuMemcpyDtoH or cuMemcpyHtoD, or use cuMemAllocManaged",
+    [US_FINDING_PEER_ACCESS] =
+        "call cuCtxEnablePeerAccess, or copy the data with cuMemcpyPeerAsync",
+    [US_FINDING_INVALID_POINTER] =
+        "kernels can use memory from cuMemAlloc, cuMemAllocManaged and cuMemAllocHost",
+    [US_FINDING_KERNEL_RACE] = "put __syncthreads() between the two accesses, or use atomics",
+    [US_FINDING_BARRIER_DIVERGENCE] =
+        "every thread of the block that has not exited must reach the same __syncthreads()",
+};
+
 CUresult cuInit(unsigned Flags)
 {
     US_CU_REQUIRE(!Flags, INVALID_VALUE);
     US_CU_REQUIRE(us_engine_start(), NO_DEVICE);
     us_cu_lock();
-    if (!us_cu_is_initialized)
+    if (!us_cu_is_initialized) {
         us_engine.enumerate(&units, &unit_count);
+        us_engine_offer_hints(hints, "backend_cuda");
+    }
     us_cu_is_initialized = true;
     us_cu_unlock(NULL);
     return CUDA_SUCCESS;
