@@ -45,7 +45,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   # Opened at run time, so dpkg-shlibdeps cannot see them.
-  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libsleef3, libdw1")
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libsleef3, libdw1, liblz4-1, libzstd1")
   set(CPACK_DEBIAN_PACKAGE_SUGGESTS libze1)
   include(CPack)
 endif()
