@@ -16,6 +16,7 @@ uint32_t us_range_facts(const us_launch_view *launch)
     }
     return ((offsets | ends) <= INT32_MAX ? US_FACT_IDS_FIT_INT : 0) |
            (offsets == 0 ? US_FACT_NO_OFFSET : 0) |
+           (range->global_size[1] >= 16 ? US_FACT_MANY_ROWS : 0) |
            (launch->small_allocations ? US_FACT_SMALL_ALLOCATIONS : 0);
 }
 

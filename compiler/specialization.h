@@ -10,6 +10,7 @@ typedef enum {
     US_FACT_IDS_FIT_INT = 1 << 0,       /* offset + size is below 2^31 in each dimension */
     US_FACT_NO_OFFSET = 1 << 1,         /* the global offset is zero */
     US_FACT_SMALL_ALLOCATIONS = 1 << 2, /* no live allocation reaches 2 GiB */
+    US_FACT_MANY_ROWS = 1 << 3,         /* the global size in y could fill a vector */
 } us_launch_fact;
 
 typedef enum {

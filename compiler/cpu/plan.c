@@ -67,6 +67,10 @@ static bool fits(const us_cpu_kernel *k, const us_survey *region, us_plan plan)
     unsigned copies = plan.jam[0] * plan.jam[1];
     if ((plan.axis || plan.jam[1] > 1) && region->ordered)
         return false;
+    bool many_rows =
+        k->variant->known.facts & US_FACT_MANY_ROWS || k->extent[1] || k->variant->jam[0];
+    if ((plan.axis || plan.jam[1] > 1) && !many_rows)
+        return false;
     if ((plan.axis && k->has_sub_groups) || (along == 1 && !region->has_sub_groups))
         return false;
     if (copies == 1 || k->variant->jam[0])
@@ -175,7 +179,7 @@ static choice best_vector_plan(const us_cpu_kernel *k, const us_cfg *cfg, const 
         us_plan plan = {width, {1, 1}, axis, false};
         if (!fits(k, found, plan) || !(uses_id(region->item, axis) || found->has_sub_groups))
             continue;
-        /* Nothing says that y is long enough for a vector. */
+        /* Launches are split by rows, so x is the safer axis. */
         double cycles = cycles_of(k, cfg, plan) * (axis ? 1.3 : 1);
         if (cycles < plain.cycles)
             plain = (choice){plan, false, cycles};

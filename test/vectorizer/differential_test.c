@@ -16,7 +16,10 @@
 #include <cmocka.h>
 
 enum { OUT, IN, AGAIN, SUMS, TILE, BINS, N, M };
-enum { ALL_FACTS = US_FACT_IDS_FIT_INT | US_FACT_NO_OFFSET | US_FACT_SMALL_ALLOCATIONS };
+enum {
+    ALL_FACTS =
+        US_FACT_IDS_FIT_INT | US_FACT_NO_OFFSET | US_FACT_SMALL_ALLOCATIONS | US_FACT_MANY_ROWS
+};
 
 typedef struct {
     const char *name;
