@@ -45,11 +45,6 @@ void us_cuda_forget_batches(void)
     generation++;
 }
 
-void us_cuda_stop_batching(void)
-{
-    stopped = true;
-}
-
 static void forget(sequence *s)
 {
     if (s->graph)
@@ -151,6 +146,23 @@ static bool look_at(us_stream *stream)
     return watched;
 }
 
+/* With the watch's lock held, which others may have meanwhile. */
+static void pause_between_looks(void)
+{
+    pthread_mutex_unlock(&watch.lock);
+    nanosleep(&(struct timespec){.tv_nsec = LOOK_NANOSECONDS}, NULL);
+    pthread_mutex_lock(&watch.lock);
+}
+
+void us_cuda_stop_batching(void)
+{
+    stopped = true;
+    pthread_mutex_lock(&watch.lock);
+    while (watch.first)
+        pause_between_looks();
+    pthread_mutex_unlock(&watch.lock);
+}
+
 static void *keep_watch(void *unused)
 {
     (void)unused;
@@ -158,9 +170,7 @@ static void *keep_watch(void *unused)
     for (;;) {
         while (!watch.first)
             pthread_cond_wait(&watch.needed, &watch.lock);
-        pthread_mutex_unlock(&watch.lock);
-        nanosleep(&(struct timespec){.tv_nsec = LOOK_NANOSECONDS}, NULL);
-        pthread_mutex_lock(&watch.lock);
+        pause_between_looks();
         for (us_stream **link = &watch.first; *link;) {
             store *s = (*link)->batch.store;
             if (look_at(*link))
@@ -175,7 +185,7 @@ static void *keep_watch(void *unused)
 /* The thread must not be in the driver while that shuts down. */
 static void end_watch(void)
 {
-    us_cuda_stop_batching();
+    stopped = true;
     pthread_mutex_lock(&watch.lock);
     watch.first = NULL;
     pthread_mutex_unlock(&watch.lock);

@@ -26,5 +26,6 @@ void us_cuda_batch_destroy(us_stream *stream); /* needs no context */
 
 /* From any thread, before a module is unloaded: another's kernels may then get the same handles. */
 void us_cuda_forget_batches(void);
-/* From any thread, once the program may wait for the whole context behind the backend's back. */
+/* From any thread, once the program may wait for the whole context behind the backend's back.
+ * Returns when the driver has all that was collected. */
 void us_cuda_stop_batching(void);

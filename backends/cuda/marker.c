@@ -198,18 +198,19 @@ ur_result_t us_cuda_marker_sync(us_marker *marker, us_sync how, ur_event_status_
     if (marker->ended && !(how == US_SYNC_WAIT && marker->sealed))
         return UR_RESULT_SUCCESS;
     US_TRY(look(marker, how, status));
+    if (*status != UR_EVENT_STATUS_COMPLETE)
+        return UR_RESULT_SUCCESS;
     if (marker->stream)
         US_TRY(us_cuda_stream_late_failure(marker->stream, how != US_SYNC_PEEK));
-    if (*status == UR_EVENT_STATUS_COMPLETE)
-        marker->ended = true;
+    marker->ended = true;
     return UR_RESULT_SUCCESS;
 }
 
-static ur_result_t time_of(const us_marker *marker, CUevent event, uint64_t *out)
+static ur_result_t time_after(CUevent earlier, uint64_t its_time, CUevent event, uint64_t *out)
 {
     float milliseconds;
-    US_TRY(US_CUDA(cuEventElapsedTime, &milliseconds, marker->epoch->event, event));
-    *out = marker->epoch->time + (int64_t)(milliseconds * 1e6);
+    US_TRY(US_CUDA(cuEventElapsedTime, &milliseconds, earlier, event));
+    *out = its_time + (int64_t)(milliseconds * 1e6);
     return UR_RESULT_SUCCESS;
 }
 
@@ -219,6 +220,6 @@ ur_result_t us_cuda_marker_times(us_marker *marker, uint64_t *start, uint64_t *e
         return us_cuda_core->fail(UR_RESULT_ERROR_PROFILING_INFO_NOT_AVAILABLE, 0,
                                   "the event was not timed");
     US_TRY(us_cuda_use(marker->unit));
-    US_TRY(time_of(marker, marker->start, start));
-    return time_of(marker, marker->event, end);
+    US_TRY(time_after(marker->epoch->event, marker->epoch->time, marker->start, start));
+    return time_after(marker->start, *start, marker->event, end);
 }

@@ -176,6 +176,9 @@ static void physical_destroy(us_physical *physical)
 static ur_result_t map(us_unit *unit, void *start, size_t size, us_physical *physical,
                        size_t offset)
 {
+    if (offset)
+        return us_cuda_core->fail(UR_RESULT_ERROR_UNSUPPORTED_FEATURE, 0,
+                                  "CUDA maps physical memory from its start only");
     US_TRY(us_cuda_use(unit));
     return US_CUDA(cuMemMap, (uintptr_t)start, size, offset, (uintptr_t)physical, 0);
 }

@@ -94,5 +94,7 @@ LLVMValueRef spv_call_get_fence(spv_reader *r, const spv_inst *in,
 LLVMValueRef spv_call_sub_group_barrier(spv_reader *r, __attribute__((unused)) const spv_inst *in,
                                         __attribute__((unused)) const char *name)
 {
-    return us_call_builtin(r->ir, US_SUB_GROUP_BARRIER, NULL);
+    us_term call = us_call_builtin(r->ir, US_SUB_GROUP_BARRIER, NULL);
+    us_set_metadata(r->ir, call, "us.whole", NULL, 0);
+    return call;
 }

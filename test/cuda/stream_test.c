@@ -199,6 +199,22 @@ TEST(large_alignments_are_kept_and_freed)
     }
 }
 
+/* The last test, since no queue collects launches afterwards. */
+TEST(whoever_has_the_context_can_wait_for_a_whole_run)
+{
+    uint32_t *values = device_copy(queue, NULL, BYTES), seen[ITEMS], expected = 0;
+    ur_queue_handle_t own = fixture_queue(0, IN_ORDER);
+    set_pointer(multiply_add, 0, values);
+    for (uint32_t i = 0; i < LONG_RUN; i++)
+        expected = step(own, expected, 1, NULL, NULL);
+    OK(urContextGetNativeHandle(fixture.context, &(ur_native_handle_t){0}));
+    CU(cuCtxSynchronize);
+    CU(cuMemcpyDtoH, seen, (CUdeviceptr)values, BYTES);
+    assert_all(seen, ITEMS, expected);
+    fixture_end_queue(own);
+    fixture_free(values);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -210,6 +226,7 @@ int main(void)
         cmocka_unit_test(any_pattern_fills_any_place),
         cmocka_unit_test(boxes_of_any_pitch_are_copied),
         cmocka_unit_test(large_alignments_are_kept_and_freed),
+        cmocka_unit_test(whoever_has_the_context_can_wait_for_a_whole_run),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }
