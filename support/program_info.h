@@ -74,6 +74,7 @@ typedef struct {
     uint32_t sub_group_size;          /* if free but known; 0 for the unit's default */
     uint32_t needs;                   /* us_kernel_needs */
     bool may_exit_early; /* a barrier waits only for the work-items that have not ended */
+    bool prints;         /* it is known to call printf */
     bool refuses_offset; /* a launch may not have a global offset */
 } us_kernel_info;
 

@@ -2,6 +2,7 @@
 #include "backends/level_zero/graph.h"
 #include "backends/level_zero/kernel.h"
 #include "backends/level_zero/memory.h"
+#include "backends/level_zero/output.h"
 #include "backends/level_zero/relay.h"
 
 static ur_result_t enumerate(us_unit *const **units, uint32_t *count)
@@ -32,6 +33,14 @@ static ur_result_t submit(us_stream *stream, const us_work *work, us_marker **do
 {
     return us_ze_needs_relay(stream->unit, work) ? us_ze_relay(stream, work, done)
                                                  : us_ze_submit(stream, work, done);
+}
+
+static ur_result_t marker_sync(us_marker *marker, us_sync how, ur_event_status_t *status)
+{
+    ur_result_t result = us_ze_marker_sync(marker, how, status);
+    if (how != US_SYNC_PEEK && *status == UR_EVENT_STATUS_COMPLETE)
+        us_ze_write_output();
+    return result;
 }
 
 static ur_result_t get_native(us_native_kind kind, void *object, ur_native_handle_t *out)
@@ -88,7 +97,7 @@ static const us_backend backend = {
     .stream_create = us_ze_stream_create,
     .stream_destroy = us_ze_stream_destroy,
     .submit = submit,
-    .marker_sync = us_ze_marker_sync,
+    .marker_sync = marker_sync,
     .marker_times = us_ze_marker_times,
     .marker_release = us_ze_marker_release,
     .clock = us_ze_clock,

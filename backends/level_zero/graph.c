@@ -1,6 +1,7 @@
 #include "backends/level_zero/graph.h"
 
 #include "backends/level_zero/kernel.h"
+#include "backends/level_zero/output.h"
 #include "backends/level_zero/relay.h"
 #include "support/arena.h"
 
@@ -140,7 +141,7 @@ static ur_result_t create(us_unit *unit, const us_graph_node *nodes, uint32_t co
     for (uint32_t i = 0; i < count; i++) {
         const us_work *work = &nodes[i].work;
         if ((work->kind != US_WORK_NONE && !us_ze_is_one_command(unit, work)) ||
-            us_ze_needs_relay(unit, work))
+            us_ze_needs_relay(unit, work) || us_ze_prints(work))
             return UR_RESULT_ERROR_UNSUPPORTED_FEATURE;
     }
     us_graph *graph = calloc(1, sizeof *graph);

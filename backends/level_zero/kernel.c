@@ -156,6 +156,7 @@ static ur_result_t set_group_size(us_ze_kernel *kernel, const uint32_t size[3])
 {
     if (!kernel->is_exposed && memcmp(size, kernel->group_size, sizeof kernel->group_size) == 0)
         return UR_RESULT_SUCCESS;
+    kernel->group_size[0] = 0; /* a call that fails may still change it */
     US_TRY(ZE(KernelSetGroupSize, kernel->handle, size[0], size[1], size[2]));
     memcpy(kernel->group_size, size, sizeof kernel->group_size);
     return UR_RESULT_SUCCESS;
@@ -183,6 +184,8 @@ static ur_result_t set_argument(ze_kernel_handle_t kernel, uint32_t index, const
     us_bytes value = {slot, param->size};
     if (param->kind == US_PARAM_LOCAL) {
         value = (us_bytes){NULL, ((const us_local_slot *)slot)->size};
+    } else if (param->kind == US_PARAM_POINTER && !*(const void *const *)slot) {
+        value.data = NULL; /* the only way to say null that the specification names */
     } else if (param->kind == US_PARAM_SIZED) {
         const us_sized_slot *sized = (const us_sized_slot *)slot;
         value = (us_bytes){sized->is_local ? NULL : sized + 1, sized->size};
@@ -220,7 +223,8 @@ static ur_result_t set_offset(us_ze_kernel *kernel, const uint64_t wide[3])
         return us_ze_host.fail(UR_RESULT_ERROR_INVALID_VALUE, 0, "the driver takes %s",
                                us_ze.has_global_offset ? "global offsets of 32 bits only"
                                                        : "no global offsets");
-    if (memcmp(offset, kernel->offset, sizeof offset) == 0)
+    bool is_known = !kernel->is_exposed || !us_ze.has_global_offset;
+    if (is_known && memcmp(offset, kernel->offset, sizeof offset) == 0)
         return UR_RESULT_SUCCESS;
     US_TRY(ZE(KernelSetGlobalOffsetExp, kernel->handle, offset[0], offset[1], offset[2]));
     memcpy(kernel->offset, offset, sizeof offset);

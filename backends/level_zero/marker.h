@@ -28,6 +28,7 @@ struct us_marker {
     uint32_t kept_count, kept_capacity;
     void *staging; /* host memory that its command uses, or NULL */
     STAILQ_ENTRY(us_marker) link;
+    STAILQ_ENTRY(us_marker) output_link; /* output.c's, under its lock */
 };
 
 typedef STAILQ_HEAD(us_ze_markers, us_marker) us_ze_markers;

@@ -121,6 +121,14 @@ us_unit *us_ze_owner_of(const void *address)
     return type_of(address, &device) == ZE_MEMORY_TYPE_DEVICE ? us_ze_unit_of(device) : NULL;
 }
 
+us_unit *us_ze_home_of(const void *address)
+{
+    ze_device_handle_t device = NULL;
+    ze_memory_type_t type = type_of(address, &device);
+    return type == ZE_MEMORY_TYPE_DEVICE || type == ZE_MEMORY_TYPE_SHARED ? us_ze_unit_of(device)
+                                                                          : NULL;
+}
+
 bool us_ze_is_shared(const void *address)
 {
     return type_of(address, NULL) == ZE_MEMORY_TYPE_SHARED;

@@ -13,6 +13,8 @@ ur_result_t us_ze_allocate_staging(size_t size, void **out);
 
 /* The unit whose device memory holds `address`; NULL for any other memory. */
 us_unit *us_ze_owner_of(const void *address);
+/* The same, but also for shared memory that was allocated for a unit. */
+us_unit *us_ze_home_of(const void *address);
 bool us_ze_is_shared(const void *address);
 
 extern const us_peer_ops us_ze_peers;

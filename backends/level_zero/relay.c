@@ -2,10 +2,10 @@
 
 #include "backends/level_zero/memory.h"
 
-/* A unit that can reach the memory: `unit` if possible. */
+/* A unit that can reach the memory: `unit` if possible. Shared memory may need a link too. */
 static us_unit *mover_of(us_unit *unit, const void *address)
 {
-    us_unit *owner = us_ze_owner_of(address);
+    us_unit *owner = us_ze_home_of(address);
     return owner && !us_ze_link(unit, owner).access ? owner : unit;
 }
 

@@ -1,4 +1,4 @@
-/* relay.h: copies that name device memory which the stream's unit cannot reach.
+/* relay.h: copies that name memory which the stream's unit cannot reach.
  *
  * The owner of the source copies it to the host, and the owner of the target copies it on.
  * Threads: as runtime/backend.h says for submit. */

@@ -1,6 +1,7 @@
 #include "backends/level_zero/stream.h"
 
 #include "backends/level_zero/memory.h"
+#include "backends/level_zero/output.h"
 
 #include <stdlib.h>
 
@@ -282,7 +283,7 @@ ur_result_t us_ze_submit(us_stream *stream, const us_work *work, us_marker **don
     US_TRY(open_lane(stream, engine));
     submission s = {
         .stream = stream, .work = work, .lane = &stream->lanes[engine], .follows_all = follows_all};
-    if (done)
+    if (done || us_ze_prints(work))
         US_TRY(need_marker(&s));
     ur_result_t result = append(&s);
     if (result != UR_RESULT_SUCCESS) {
@@ -294,6 +295,8 @@ ur_result_t us_ze_submit(us_stream *stream, const us_work *work, us_marker **don
     stream->newest_is_last = false;
     if (s.marker)
         track(stream, s.marker, follows_all || was_idle);
+    if (us_ze_prints(work))
+        us_ze_expect_output(s.marker);
     if (done)
         *done = us_ze_marker_retain(s.marker);
     return UR_RESULT_SUCCESS;

@@ -24,6 +24,12 @@ foreach(name backend native)
   add_dependencies(level_zero_tests level_zero_${name})
 endforeach()
 
+us_add_test_program(level_zero_calls calls_test.c
+  LIBRARIES test_fixture level_zero_loader KERNELS calls.cl)
+us_add_backend_tests(calls BACKENDS level_zero DEVICES 2 OPTIONS --machine consumer2
+  COMMAND $<TARGET_FILE:level_zero_calls>)
+add_dependencies(level_zero_tests level_zero_calls)
+
 set(backend_test COMMAND $<TARGET_FILE:level_zero_backend>)
 us_add_backend_tests(backend.few_links BACKENDS level_zero DEVICES 4 OPTIONS --machine pcie4
   ${backend_test})

@@ -113,6 +113,7 @@ TEST(our_list_kernel_and_event_serve_the_program)
     ZE(zeCommandListAppendLaunchKernel((ze_command_list_handle_t)list, add,
                                        &(ze_group_count_t){ITEMS, 1, 1}, NULL, 1,
                                        (ze_event_handle_t[]){(ze_event_handle_t)event}));
+    ZE(zeKernelSetGlobalOffsetExp(add, 1, 0, 0));
     fixture_launch(queue, kernel, ITEMS, NULL, NULL);
     fixture_end_queue(queue);
     assert_all(values, ITEMS, 12);

@@ -75,6 +75,12 @@ static bool is_atomic(SpvOp op)
            op == SpvOpAtomicFMinEXT || op == SpvOpAtomicFMaxEXT;
 }
 
+static bool is_printf(const spv_inst *in)
+{
+    return in->op == SpvOpExtInst && spv_set_of(in) == SPV_SET_OPENCL &&
+           spv_word(in, 4) == OpenCLstd_Printf;
+}
+
 static void note_needs(const walk *w, const spv_inst *in, const spv_type *type)
 {
     type = spv_scalar_of(type);
@@ -115,6 +121,7 @@ static void scan(walk *w, const spv_global *function, const us_escape *escape)
             note_needs(w, &in, spv_type_named(&in, spv_word(&in, 1)));
         else if (in.op == SpvOpAtomicStore)
             note_needs(w, &in, spv_type_of(&in, spv_word(&in, 4)));
+        w->info->prints |= is_printf(&in);
         if (in.op == SpvOpFunctionCall)
             reach(w, &in, spv_function(&in, spv_word(&in, first++)));
         for (uint32_t i = first; i < end; i++) {
