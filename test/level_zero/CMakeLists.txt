@@ -1,7 +1,7 @@
 if(NOT TARGET driver_level_zero OR NOT TARGET level_zero_loader)
   return()
 endif()
-add_custom_target(level_zero_tests DEPENDS product level_zero_pipeline level_zero_timer)
+add_custom_target(level_zero_tests DEPENDS product stencil level_zero_pipeline level_zero_timer)
 
 us_add_unit_test(level_zero_timer timer_test.c)
 
