@@ -11,8 +11,7 @@ static uint32_t unit_count;
 
 static const char *const hints[US_FINDING_KIND_COUNT] = {
     [US_FINDING_COMMAND_RACE] =
-        "record an event after the first command and give it to cuStreamWaitEvent before the "
-        "second, or use one stream; in a graph, add an edge",
+        "order them with cuEventRecord and cuStreamWaitEvent, one stream, or a graph's edge",
     [US_FINDING_HOST_RACE] = "first call cuStreamSynchronize or cuEventSynchronize",
     [US_FINDING_HOST_ACCESS] =
         "copy it with cuMemcpyDtoH or cuMemcpyHtoD, or use cuMemAllocManaged",
