@@ -14,8 +14,9 @@ enum { SLOW_JOBS = 200 };
 
 static sem_t slow_work, jobs_run;
 
-ur_result_t us_fail(ur_result_t result, const char *format, ...)
+ur_result_t us_fail_native(ur_result_t result, int32_t native_code, const char *format, ...)
 {
+    (void)native_code;
     (void)format;
     return result;
 }
