@@ -58,6 +58,10 @@ int fixture_open(void **state)
 int fixture_close(void **state)
 {
     (void)state;
+    /* The runtime's own commands behind a host task hold the context, and nobody waits for them. */
+    enum { PATIENCE_MS = 30000 };
+    for (int ms = 0; ms < PATIENCE_MS && fixture_counter(UR_EXP_COUNTER_HELD_COMMANDS); ms++)
+        usleep(1000);
     uint32_t references = 0;
     OK(urContextGetInfo(fixture.context, UR_CONTEXT_INFO_REFERENCE_COUNT, sizeof references,
                         &references, NULL));
