@@ -48,9 +48,12 @@ static const ptx_type *stored_type(const ptx_reader *r)
 
 static us_term qualify(ptx_reader *r, us_term access, unsigned size)
 {
-    LLVMAtomicOrdering ordering = ordering_of(r->s, LLVMAtomicOrderingNotAtomic);
+    /* PTX's memory model takes a volatile access for a relaxed one. */
+    bool is_volatile = ptx_has(r->s, PTX_volatile);
+    LLVMAtomicOrdering ordering =
+        ordering_of(r->s, is_volatile ? LLVMAtomicOrderingMonotonic : LLVMAtomicOrderingNotAtomic);
     LLVMSetAlignment(access, size);
-    LLVMSetVolatile(access, ptx_has(r->s, PTX_volatile));
+    LLVMSetVolatile(access, is_volatile);
     if (ordering == LLVMAtomicOrderingNotAtomic)
         return access;
     LLVMSetOrdering(access, ordering);

@@ -143,6 +143,22 @@ static void functions()
         1e-14);
 }
 
+// The reduction of CUDA's programming guide: the block that finishes last adds up the others' parts.
+__global__ void last_block(double *out)
+{
+    static __device__ volatile int parts[Threads / Block];
+    static __device__ unsigned finished;
+    __shared__ bool is_last;
+    if (threadIdx.x == 0) {
+        parts[blockIdx.x] = blockIdx.x + 4;
+        __threadfence();
+        is_last = atomicInc(&finished, gridDim.x) == gridDim.x - 1;
+    }
+    __syncthreads();
+    for (int i = threadIdx.x; is_last && i < Threads; i += Block)
+        out[i] = parts[0] + parts[1];
+}
+
 static void cooperation()
 {
     check(
@@ -189,6 +205,9 @@ static void cooperation()
             return total;
         },
         [](int) { return 3 * Block; });
+    check_launch(
+        "last block", [](double *out) { last_block<<<Threads / Block, Block>>>(out); },
+        [](int) { return 9; });
     check_launch(
         "early exit", [](double *out) { reversed<<<Threads / Block, Block, Block>>>(out); },
         [](int i) {
