@@ -96,13 +96,18 @@ static void prepare(us_cpu_kernel *k)
     us_lower_for_lanes(k);
     if (k->width > 1)
         us_ir_passes(ir, "function(" SCALARIZE ",early-cse,simplifycfg)");
-    us_guard_divisions(ir);
+
     us_mark_owned_memory(k);
 }
 
 static void widen_region(us_cpu_kernel *k, us_region *region)
 {
     us_plan plan = region->plan;
+    us_guard_divisions(k->ir, region->item);
+    if (region->guard) {
+        us_guard_divisions(k->ir, region->guard);
+        us_guard_divisions(k->ir, region->whole);
+    }
     if (plan.width == 1) {
         us_lower_scalar(k, region->item);
         return;

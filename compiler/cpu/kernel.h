@@ -89,6 +89,7 @@ typedef struct {
 
     unsigned width; /* of the regions that are vectorized */
     bool has_barriers, has_sub_groups, streams;
+    bool takes_turns; /* items may hold a lock, and so read different values at one address */
     /* The group runs as one row, so that sub-groups can cross its real rows. The x parameter is
      * then the local index. */
     bool linear;

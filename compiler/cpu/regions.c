@@ -6,7 +6,7 @@
  * A region is all that can run from one barrier to the next, so regions may share code. Of the
  * values that live across a cut, those made from ids and arguments are computed again, those that
  * the group shares are saved once, and the rest get an array in scratch. */
-#include "compiler/cpu/shapes.h"
+#include "compiler/cpu/survey.h"
 #include "compiler/ir/build.h"
 #include "compiler/ir/clone.h"
 #include "compiler/ir/pointers.h"
@@ -402,6 +402,7 @@ void us_cut_regions(us_cpu_kernel *k)
     us_normalize_items(k);
     split_at_barriers(&c);
     const us_cfg *cfg = us_cfg_of(ir, k->item);
+    k->takes_turns = us_has_waiting_loop(ir, cfg);
     c.shapes = us_group_shapes_of(k, cfg);
     for (unsigned i = 0; i < c.cuts.count; i++)
         k->tracked |= !us_runs_with_all(c.shapes, us_cfg_block(cfg, c.cuts.at[i].before));

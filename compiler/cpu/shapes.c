@@ -77,6 +77,10 @@ static us_shape instruction_shape(const us_shapes *s, const us_block *block, LLV
     if (op == LLVMPHI)
         return phi_shape(s, block, in);
     if (op == LLVMLoad || op == LLVMStore) {
+        const us_ir *ir = s->kernel->ir;
+        if (op == LLVMLoad && s->jammed == US_ALL_IDS && s->kernel->takes_turns &&
+            us_argument_offset(ir, in) < 0 && !us_get_metadata(ir, in, US_SETTLED))
+            return varying;
         us_shape address = us_shape_of(s, us_access_pointer(in));
         /* Another unit may read another value from an atomic. */
         unsigned ids = address.ids | us_shape_of(s, LLVMGetOperand(in, 0)).ids |

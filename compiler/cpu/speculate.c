@@ -103,12 +103,21 @@ static bool is_one_of(const us_shapes *s, LLVMValueRef value, us_item_parameter 
     return false;
 }
 
-static bool starts_as_id(const us_shapes *s, const us_loop *loop, LLVMValueRef phi)
+/* True if `value` is an id, or `sum`, or chosen from such values. */
+static bool only_advances(const us_shapes *s, LLVMValueRef value, LLVMValueRef position,
+                          LLVMValueRef sum, unsigned depth)
 {
-    if (us_opcode(phi) != LLVMPHI || us_cfg_block_of(s->cfg, phi) != loop->header)
+    LLVMOpcode op = us_opcode(value);
+    if (value == sum || is_one_of(s, value, US_ITEM_GLOBAL_ID))
+        return true;
+    if (!depth || (op != LLVMPHI && op != LLVMSelect))
         return false;
-    unsigned entry = LLVMGetIncomingValue(phi, 0) == us_loop_next(loop, phi);
-    return is_one_of(s, LLVMGetIncomingValue(phi, entry), US_ITEM_GLOBAL_ID);
+    for (int i = op == LLVMSelect; i < LLVMGetNumOperands(value); i++) {
+        LLVMValueRef choice = LLVMGetOperand(value, i);
+        if (choice != position && !only_advances(s, choice, position, sum, depth - 1))
+            return false;
+    }
+    return true;
 }
 
 /* A loop that strides over the grid runs once if the grid covers its range. DPC++ wraps kernels of
@@ -127,9 +136,11 @@ static bool guess_single_round(const us_shapes *s, const us_block *block, guess 
     unsigned step = is_one_of(s, LLVMGetOperand(sum, 1), US_ITEM_GLOBAL_SIZE);
     *out = (guess){block, .successor = predicate == LLVMIntULT || predicate == LLVMIntUGT,
                    .limit = limit, .step = LLVMGetOperand(sum, step)};
-    /* The position must be an id, or be so whenever the guess has held, so the sum cannot wrap. */
-    return is_one_of(s, out->step, US_ITEM_GLOBAL_SIZE) &&
-           starts_as_id(s, block->loop, LLVMGetOperand(sum, !step)) &&
+    /* A position that starts as an id and only grows by the step cannot make the sum wrap. */
+    enum { DEPTH = 4 };
+    LLVMValueRef position = LLVMGetOperand(sum, !step);
+    return is_one_of(s, out->step, US_ITEM_GLOBAL_SIZE) && us_opcode(position) == LLVMPHI &&
+           only_advances(s, position, position, sum, DEPTH) &&
            s->kernel->variant->known.facts & US_FACT_IDS_FIT_INT;
 }
 

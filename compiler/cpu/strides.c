@@ -129,8 +129,10 @@ static us_shape shift_shape(const us_shapes *s, us_shape a, unsigned bits, uint6
 {
     if (count >= bits)
         return at_best(a, US_SHAPE_VARYING);
+    /* The shift narrows the gap of an earlier wrap, which may then fit in an allocation. */
+    us_shape_kind kind = a.kind == US_SHAPE_EXACT ? US_SHAPE_EXACT : US_SHAPE_LIKELY;
     if (a.stride && count <= (unsigned)__builtin_ctzll(a.stride))
-        return extend(s, with_stride(a, a.stride >> count, US_SHAPE_EXACT), bits - count, false);
+        return extend(s, with_stride(a, a.stride >> count, kind), bits - count, false);
     if (is_aligned(s, a) && count >= span_of(s, a))
         return with_stride(a, 0, US_SHAPE_EXACT);
     return with_stride(a, 0,
@@ -245,6 +247,7 @@ static us_shape integer_rule(const us_shapes *s, LLVMValueRef in)
         us_shape shape = us_merge_shapes(us_shape_of(s, LLVMGetOperand(in, 1)),
                                          us_shape_of(s, LLVMGetOperand(in, 2)), !us_is_uniform(a));
         shape.ids |= a.ids;
+        shape.breaks |= (a.ids & US_ALONG) != 0;
         return shape;
     }
     default: break;

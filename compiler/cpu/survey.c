@@ -27,6 +27,17 @@ static bool reads_atomic(const us_cfg *cfg, const us_loop *loop, LLVMValueRef va
     return false;
 }
 
+bool us_has_waiting_loop(us_ir *ir, const us_cfg *cfg)
+{
+    for (unsigned b = 0; b < cfg->blocks.count; b++) {
+        const us_block *block = cfg->blocks.at[b];
+        if (block->loop && us_block_condition(block) &&
+            reads_atomic(cfg, block->loop, us_block_condition(block), ir))
+            return true;
+    }
+    return false;
+}
+
 /* The dimensions, as bits, in which the local id must be 0 for `value` to be 0. */
 static unsigned zeroed_by(const us_cfg *cfg, LLVMValueRef value)
 {
@@ -107,7 +118,8 @@ us_survey us_survey_of(const us_cpu_kernel *k, LLVMValueRef item)
 {
     const us_cfg *cfg = us_cfg_of(k->ir, item);
     const us_shapes *s = us_group_shapes_of(k, cfg);
-    us_survey found = {.first_alone = k->has_barriers && is_first_alone(s)};
+    us_survey found = {.waits = us_has_waiting_loop(k->ir, cfg),
+                       .first_alone = k->has_barriers && is_first_alone(s)};
     for (unsigned b = 0; b < cfg->blocks.count; b++) {
         const us_block *block = cfg->blocks.at[b];
         US_EACH_IN_BLOCK (block->llvm, in) {
@@ -115,8 +127,6 @@ us_survey us_survey_of(const us_cpu_kernel *k, LLVMValueRef item)
             found.has_sub_groups |= us_is_sub_group_operation(in);
             found.ordered |= us_is_intrinsic(in, US_ACCUMULATE);
         }
-        if (block->loop && us_block_condition(block))
-            found.waits |= reads_atomic(cfg, block->loop, us_block_condition(block), k->ir);
     }
     found.first_alone &= !found.has_sub_groups;
     return found;

@@ -11,4 +11,5 @@ typedef struct {
 } us_survey;
 
 us_survey us_survey_of(const us_cpu_kernel *k, LLVMValueRef item);
+bool us_has_waiting_loop(us_ir *ir, const us_cfg *cfg);
 bool us_is_sub_group_operation(LLVMValueRef in);

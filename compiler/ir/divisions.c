@@ -28,9 +28,9 @@ static void guard(us_ir *ir, LLVMValueRef in, bool is_signed)
     LLVMSetOperand(in, 1, safe);
 }
 
-void us_guard_divisions(us_ir *ir)
+void us_guard_divisions(us_ir *ir, LLVMValueRef function)
 {
-    US_EACH_INSTRUCTION (ir->kernel, in) {
+    US_EACH_INSTRUCTION (function, in) {
         if (us_is_division(in))
             guard(ir, in, us_opcode(in) == LLVMSDiv || us_opcode(in) == LLVMSRem);
     }

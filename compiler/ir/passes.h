@@ -25,8 +25,9 @@ void us_mark_no_alias(us_ir *ir, const us_specialization *known);
 /* The bits for us_cpu_traits.useful_words. Run after us_specialize. */
 uint64_t us_useful_words(us_ir *ir);
 
-/* Makes integer division yield some value for every operand, as on a GPU, rather than trap. */
-void us_guard_divisions(us_ir *ir);
+/* Makes integer division yield some value for every operand, as on a GPU, rather than trap. Run
+ * it last before widening: LLVM drops a guard that the branches around it seem to make needless. */
+void us_guard_divisions(us_ir *ir, LLVMValueRef function);
 
 /* Left as a call, a test of a pointer's space would keep a private variable in memory. */
 void us_fold_space_tests(us_ir *ir);

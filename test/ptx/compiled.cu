@@ -143,7 +143,8 @@ static void functions()
         1e-14);
 }
 
-// The reduction of CUDA's programming guide: the block that finishes last adds up the others' parts.
+// The reduction of CUDA's programming guide: the block that finishes last adds up the others'
+// parts.
 __global__ void last_block(double *out)
 {
     static __device__ volatile int parts[Threads / Block];

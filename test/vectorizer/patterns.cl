@@ -128,3 +128,40 @@ PATTERN(sub_group_in_a_branch)
     if (get_sub_group_id() % 2)
         out[ME] = sub_group_reduce_add(1U) == get_sub_group_size();
 }
+
+PATTERN(division_behind_a_test)
+{
+    uint divisor = in[get_local_id(0) >> 4];
+    if (divisor != 0)
+        out[ME] = ~n / divisor;
+}
+
+PATTERN(address_chosen_per_vector)
+{
+    out[ME] = *(get_local_id(0) < 16 ? in + get_local_id(0) : in + ME);
+}
+
+PATTERN(phase_that_wraps)
+{
+    uint phase = ((uint)ME << 28) + n * 0x1234567u;
+    out[ME] = in[((ulong)phase * 48) >> 32];
+}
+
+PATTERN(read_under_a_lock)
+{
+    while (atomic_cmpxchg(&in[0], 0, 1) != 0) {
+    }
+    mem_fence(CLK_GLOBAL_MEM_FENCE);
+    uint ticket = in[1]++;
+    mem_fence(CLK_GLOBAL_MEM_FENCE);
+    atomic_xchg(&in[0], 0);
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    atomic_inc(&out[ticket % 1024]);
+}
+
+PATTERN(position_that_goes_back)
+{
+    for (long i = ME; i > (long)ME - (long)(in[0] + 5); i -= 3)
+        if (i + get_global_size(0) < n + 24)
+            out[ME] += in[i + get_global_size(0)];
+}

@@ -37,7 +37,7 @@ static uint32_t divisions_that_would_trap(uint32_t i)
     return (((uint64_t)i << 55) + 12345) / (i + N);
 }
 
-static uint32_t spin_lock(uint32_t i)
+static uint32_t once_each(uint32_t i)
 {
     return i < ITEMS;
 }
@@ -81,6 +81,27 @@ static uint32_t sub_group_in_a_branch(uint32_t i)
     return i / 16 % 2;
 }
 
+static uint32_t division_behind_a_test(uint32_t i)
+{
+    uint32_t divisor = input(i % GROUP / 16);
+    return divisor ? ~(uint32_t)N / divisor : 0;
+}
+
+static uint32_t address_chosen_per_vector(uint32_t i)
+{
+    return input(i % GROUP < 16 ? i % GROUP : i);
+}
+
+static uint32_t phase_that_wraps(uint32_t i)
+{
+    return input((uint64_t)((i << 28) + N * 0x1234567U) * 48 >> 32);
+}
+
+static uint32_t position_that_goes_back(uint32_t i)
+{
+    return i < 3 ? input(ITEMS + i - 3) : 0;
+}
+
 typedef struct {
     const char *name;
     uint32_t (*expected)(uint32_t i);
@@ -94,7 +115,12 @@ static const pattern patterns[] = {
     PATTERN(grid_stride, ITEMS),
     PATTERN(grid_stride, ITEMS / 4),
     PATTERN(divisions_that_would_trap, ITEMS),
-    PATTERN(spin_lock, ITEMS),
+    {"spin_lock", once_each, ITEMS},
+    {"read_under_a_lock", once_each, ITEMS},
+    PATTERN(division_behind_a_test, ITEMS),
+    PATTERN(address_chosen_per_vector, ITEMS),
+    PATTERN(phase_that_wraps, ITEMS),
+    PATTERN(position_that_goes_back, ITEMS),
     PATTERN(return_before_barrier, ITEMS),
     PATTERN(scan_in_registers, ITEMS),
     PATTERN(leader_sums, ITEMS),
@@ -121,7 +147,7 @@ static void gives_its_results(void **state)
     fixture_end_queue(queue);
     for (uint32_t i = 0; i < ITEMS; i++)
         assert_int_equal(out[i], p->expected(i));
-    if (p->expected == spin_lock)
+    if (p->expected == once_each)
         assert_int_equal(in[1], input(1) + ITEMS);
     fixture_free(in);
     fixture_free(out);
