@@ -13,19 +13,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define COMBINE "instcombine<no-verify-fixpoint>"
 #define SCALARIZE "scalarizer<load-store>"
 
-/* Nothing here may move code between the two sides of a branch on an id, as jump threading and
- * unswitching do: lanes would then join late, or never. */
-static const char scalar_passes[] =
-    "function(" COMBINE ",simplifycfg,early-cse<memssa>,correlated-propagation,"
-    "loop-mssa(loop-rotate,licm),simplifycfg," COMBINE ","
-    "loop-unroll<O3;no-runtime;no-partial;no-peeling;no-upperbound>,sroa,gvn<no-pre>,"
-    "loop-mssa(licm),dse,adce,simplifycfg," COMBINE ")";
+static const char scalar_passes[] = "function(" US_ITEM_PASSES ")";
 
 static const char vector_passes[] =
-    "function(sroa,early-cse,simplifycfg," COMBINE ",simplifycfg,loop-mssa(licm))";
+    "function(sroa,early-cse,simplifycfg," US_COMBINE ",simplifycfg,loop-mssa(licm))";
 
 /* For regions that run one item at a time, whose own loops may still vectorize. No instcombine may
  * follow: see transfer in widen_memory.c. */
@@ -81,7 +74,7 @@ static void prepare(us_cpu_kernel *k)
     k->traits.estimated_cost = us_estimate_cost(ir, &bounded);
     k->traits.bounded_cost = bounded ? k->traits.estimated_cost : 0;
     if (optimizes(k))
-        us_ir_passes(ir, "function(" SCALARIZE ",sroa," COMBINE ")");
+        us_ir_passes(ir, "function(" SCALARIZE ",sroa," US_COMBINE ")");
     us_specialize(ir, &k->variant->known, k->variant->sub_group_size);
     k->traits.useful_words =
         us_useful_words(ir) | (k->variant->checks ? us_check_useful_words(ir) : 0);
@@ -135,7 +128,7 @@ static void vectorize(us_cpu_kernel *k)
     us_lower_private_memory(k);
     us_cut_regions(k);
     if (k->width > 1) {
-        us_ir_passes(ir, "function(mem2reg,early-cse," COMBINE ",simplifycfg," SCALARIZE ")");
+        us_ir_passes(ir, "function(mem2reg,early-cse," US_COMBINE ",simplifycfg," SCALARIZE ")");
         us_normalize_items(k);
     }
     bool speculated = false;
@@ -191,12 +184,12 @@ static void polish(us_cpu_kernel *k, LLVMValueRef entry)
     bool analyzable = size_of(entry) <= MAX_ANALYZED_SIZE &&
                       us_cfg_of(ir, entry)->loops.count <= MAX_ANALYZED_LOOPS;
     if (analyzable)
-        us_ir_passes(ir, "function(loop(indvars,loop-deletion),early-cse<memssa>," COMBINE
+        us_ir_passes(ir, "function(loop(indvars,loop-deletion),early-cse<memssa>," US_COMBINE
                          ",simplifycfg)");
     LLVMValueRef local = us_driver_local_memory(ir, entry);
     if (k->width > 1 && local) {
         us_forward_local_memory(ir, entry, local);
-        us_ir_passes(ir, "function(sroa," COMBINE ",dse)");
+        us_ir_passes(ir, "function(sroa," US_COMBINE ",dse)");
     }
     if (analyzable && k->variant->width != 1 && (k->tracked || has_scalar_region(k)) &&
         size_of(entry) <= MAX_VECTORIZED_SIZE)

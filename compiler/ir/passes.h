@@ -3,6 +3,17 @@
 #include "compiler/ir/ir.h"
 #include "compiler/specialization.h"
 
+#define US_COMBINE "instcombine<no-verify-fixpoint>"
+
+/* LLVM's function passes for one work-item's code. Nothing here may move code between the two sides
+ * of a branch on an id, as jump threading and unswitching do: lanes would then join late, or never.
+ */
+#define US_ITEM_PASSES                                                                            \
+    US_COMBINE ",simplifycfg,early-cse<memssa>,correlated-propagation,"                           \
+               "loop-mssa(loop-rotate,licm),simplifycfg," US_COMBINE ","                          \
+               "loop-unroll<O3;no-runtime;no-partial;no-peeling;no-upperbound>,sroa,gvn<no-pre>," \
+               "loop-mssa(licm),dse,adce,simplifycfg," US_COMBINE
+
 /* Fuses what the module lets us contract, if `has_fma`, and then clears all fast-math flags, so
  * that every variant of the kernel computes the same bits. */
 void us_fix_contraction(us_ir *ir, bool has_fma);

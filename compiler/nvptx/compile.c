@@ -8,18 +8,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define COMBINE "instcombine<no-verify-fixpoint>"
-
 /* Leaves the kernel as the plan should see it: short loops unrolled and arrays in registers. */
-static const char item_passes[] =
-    "function(" COMBINE ",simplifycfg,early-cse<memssa>,correlated-propagation,"
-    "loop-mssa(loop-rotate,licm),simplifycfg," COMBINE ","
-    "loop-unroll<O3;no-runtime;no-partial;no-peeling;no-upperbound>,sroa,gvn<no-pre>,"
-    "loop-mssa(licm),dse,adce,simplifycfg," COMBINE ",lcssa)";
+static const char item_passes[] = "function(" US_ITEM_PASSES ",lcssa)";
 
 static const char final_passes[] =
     "always-inline,function(sroa,infer-address-spaces),default<O3>,"
-    "function(infer-address-spaces,infer-alignment,load-store-vectorizer," COMBINE "),globaldce";
+    "function(infer-address-spaces,infer-alignment,load-store-vectorizer," US_COMBINE "),globaldce";
 
 static void show(const us_ir *ir, const char *stage)
 {
@@ -47,7 +41,7 @@ static void prepare(us_ptx_kernel *k)
     k->traits.estimated_cost = us_estimate_cost(ir, &bounded);
     k->traits.bounded = bounded;
     show(ir, "as it was read");
-    us_ir_passes(ir, "function(scalarizer,sroa," COMBINE ")");
+    us_ir_passes(ir, "function(scalarizer,sroa," US_COMBINE ")");
     us_specialize(ir, &k->variant->known, k->sub_group_size);
     k->traits.useful_words = us_ptx_useful_words(ir);
     us_mark_no_alias(ir, &k->variant->known);
