@@ -121,6 +121,18 @@ static void widen_region(us_cpu_kernel *k, us_region *region)
     LLVMDeleteFunction(region->item);
 }
 
+static void speculate(us_cpu_kernel *k, bool (*step)(us_cpu_kernel *k, us_region *region))
+{
+    bool changed = false;
+    for (unsigned i = 0; i < k->regions.count; i++)
+        changed |= step(k, &k->regions.at[i]);
+    if (!changed)
+        return;
+    us_ir_passes(k->ir,
+                 "function(simplifycfg,instsimplify,simplifycfg,early-cse,loop-mssa(licm),adce)");
+    us_normalize_items(k);
+}
+
 static void vectorize(us_cpu_kernel *k)
 {
     us_ir *ir = k->ir;
@@ -131,15 +143,9 @@ static void vectorize(us_cpu_kernel *k)
         us_ir_passes(ir, "function(mem2reg,early-cse," US_COMBINE ",simplifycfg," SCALARIZE ")");
         us_normalize_items(k);
     }
-    bool speculated = false;
-    for (unsigned i = 0; i < k->regions.count && k->width > 1 && optimizes(k); i++) {
-        us_speculate(k, &k->regions.at[i]);
-        speculated |= k->regions.at[i].guard != NULL;
-    }
-    if (speculated) {
-        us_ir_passes(
-            ir, "function(simplifycfg,instsimplify,simplifycfg,early-cse,loop-mssa(licm),adce)");
-        us_normalize_items(k);
+    if (k->width > 1 && optimizes(k)) {
+        speculate(k, us_speculate_branches);
+        speculate(k, us_speculate_values);
     }
     for (unsigned i = 0; i < k->regions.count; i++)
         us_choose_plan(k, &k->regions.at[i]);
@@ -181,6 +187,8 @@ static void polish(us_cpu_kernel *k, LLVMValueRef entry)
     enum { MAX_VECTORIZED_SIZE = 3000, MAX_ANALYZED_SIZE = 20000, MAX_ANALYZED_LOOPS = 64 };
     us_ir *ir = k->ir;
     us_ir_passes(ir, vector_passes);
+    if (k->variant->known.facts & US_FACT_SMALL_ALLOCATIONS)
+        us_relate_neighbors(ir, entry);
     bool analyzable = size_of(entry) <= MAX_ANALYZED_SIZE &&
                       us_cfg_of(ir, entry)->loops.count <= MAX_ANALYZED_LOOPS;
     if (analyzable)

@@ -41,6 +41,8 @@ enum { US_SAVED_NEXT_REGION = 0, US_SAVED_GUARD_FAILED = 4, US_SAVED_FIXED_BYTES
 /* Calls that only the CPU compiler makes; each name goes on with the type of its result. */
 #define US_ACCUMULATE "us.cpu.accumulate" /* (ptr, value, US_OP): updates, and returns the old */
 #define US_SHAPED "us.cpu.shaped"   /* (value, STRIDE, KIND): the value, with its shape along x */
+#define US_COMMON "us.cpu.common"   /* (value): that of the vector's first active lane */
+#define US_REQUIRE "us.cpu.require" /* (i1): fails the guard unless it holds; has no suffix */
 #define US_STREAMING "us.streaming" /* metadata on a store that should bypass the cache */
 #define US_SETTLED                                                                 \
     "us.settled" /* metadata on a load whose value is fixed when its region starts \
@@ -64,6 +66,7 @@ typedef struct {
     /* `whole` runs a full unit, if `guard` (which may be NULL) does not set US_SAVED_GUARD_FAILED.
      * `part` runs one vector under a mask. Either is NULL if it is not needed. */
     LLVMValueRef whole, guard, part;
+    double breaks; /* the share of items at which a run that `guard` requires is known to end */
 } us_region;
 
 /* Where the items of a group fold their values. A reduction of numbers goes by US_PARTIALS
@@ -140,8 +143,10 @@ void us_lower_private_memory(us_cpu_kernel *k);
 /* regions.c */
 void us_cut_regions(us_cpu_kernel *k);
 
-/* speculate.c: sets the region's `whole` and `guard` to item functions, or leaves them NULL. */
-void us_speculate(us_cpu_kernel *k, us_region *region);
+/* speculate_*.c: each may set, or simplify, the region's `whole` and `guard`, which are item
+ * functions until they are widened. True if it did. */
+bool us_speculate_branches(us_cpu_kernel *k, us_region *region);
+bool us_speculate_values(us_cpu_kernel *k, us_region *region);
 
 /* plan.c */
 void us_choose_width(us_cpu_kernel *k);
@@ -167,6 +172,9 @@ LLVMValueRef us_driver_local_memory(const us_ir *ir, LLVMValueRef entry);
 
 /* masks.c */
 void us_widen_masks(const us_cpu_kernel *k, LLVMValueRef function);
+
+/* neighbors.c: needs US_FACT_SMALL_ALLOCATIONS. */
+void us_relate_neighbors(us_ir *ir, LLVMValueRef function);
 
 /* forward.c */
 void us_forward_local_memory(us_ir *ir, LLVMValueRef function, LLVMValueRef local);

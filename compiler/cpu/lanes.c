@@ -162,7 +162,6 @@ LLVMValueRef us_lane(const us_widener *w, LLVMValueRef value, unsigned copy, LLV
     return lane_of(w, built, LLVMTypeOf(value), lane);
 }
 
-/* As us_lane, but by scalar arithmetic where that is short, so that the vector can be dropped. */
 static LLVMValueRef compute_lane(const us_widener *w, const us_site *site, LLVMValueRef value,
                                  LLVMValueRef lane, int *budget)
 {
@@ -176,6 +175,14 @@ static LLVMValueRef compute_lane(const us_widener *w, const us_site *site, LLVMV
     if (!site->full)
         us_drop_promises(copy);
     return copy;
+}
+
+LLVMValueRef us_compute_lane(const us_widener *w, const us_site *site, LLVMValueRef value,
+                             LLVMValueRef lane)
+{
+    enum { BUDGET = 24 };
+    int budget = BUDGET;
+    return compute_lane(w, site, value, lane, &budget);
 }
 
 LLVMValueRef us_mask_bits(const us_widener *w, LLVMValueRef mask)
@@ -258,10 +265,7 @@ static LLVMValueRef base_by_bounds(const us_widener *w, LLVMValueRef pointer, un
 
 static LLVMValueRef base_by_first_lane(const us_widener *w, const us_site *site, LLVMValueRef value)
 {
-    enum { BUDGET = 24 };
-    LLVMValueRef first = us_first_lane(w, site);
-    int budget = BUDGET;
-    LLVMValueRef lane = compute_lane(w, site, value, first, &budget);
+    LLVMValueRef first = us_first_lane(w, site), lane = us_compute_lane(w, site, value, first);
     if (!site->reached)
         lane = LLVMBuildFreeze(w->ir->builder, lane, "");
     return us_advance(w, lane, first, (int64_t)-(uint64_t)us_shape_of(w->shapes, value).stride);

@@ -1,5 +1,6 @@
 /* plan.c: chooses how many items run at once, and in which arrangement. */
 #include "compiler/cpu/cost.h"
+#include "compiler/cpu/guard.h"
 #include "compiler/cpu/survey.h"
 #include "compiler/ir/build.h"
 #include "compiler/ir/pointers.h"
@@ -116,10 +117,11 @@ static bool uses_id(LLVMValueRef item, unsigned dimension)
 
 /* The share of units that run in parts: those at the edges of a range, or of the group if the guard
  * looks at local ids. */
-static double share_of_parts(const us_cpu_kernel *k, LLVMValueRef guard, us_plan plan)
+static double share_of_parts(const us_cpu_kernel *k, const us_region *guarded, us_plan plan)
 {
     enum { USUAL_RANGE = 1024 };
-    double share = 0;
+    LLVMValueRef guard = guarded ? guarded->guard : NULL;
+    double share = guarded ? guarded->breaks * plan.width * plan.jam[0] : 0;
     for (unsigned i = 0; i < 2; i++) {
         unsigned d = i ? !plan.axis : plan.axis;
         double length = plan.jam[i] * (i ? 1 : plan.width);
@@ -138,11 +140,13 @@ static double cycles_of(const us_cpu_kernel *k, const us_cfg *cfg, us_plan plan)
     return idle * us_cycles_per_item(us_shapes_of(k, cfg, plan), false);
 }
 
-/* Tries each jam on `item`. One vector under a mask takes `plain.cycles`. */
-static void try_jams(const us_cpu_kernel *k, LLVMValueRef item, LLVMValueRef guard,
-                     const us_survey *region, choice plain, choice *best)
+/* Tries each jam on the region, with or without its guard. One vector under a mask takes
+ * `plain.cycles`. */
+static void try_jams(const us_cpu_kernel *k, const us_region *region, bool guard,
+                     const us_survey *found, choice plain, choice *best)
 {
     enum { GUARD_CYCLES = 3 };
+    LLVMValueRef item = guard ? region->whole : region->item;
     const us_cfg *cfg = us_cfg_of(k->ir, item);
     us_plan plan = plain.plan;
     /* Each row is another stream for the prefetchers, which only reuse in a loop makes up for. */
@@ -151,21 +155,22 @@ static void try_jams(const us_cpu_kernel *k, LLVMValueRef item, LLVMValueRef gua
                     : cfg->loops.count         ? 4
                                                : 2;
     for (plan.jam[1] = 1; plan.jam[1] <= rows; plan.jam[1] *= 2) {
-        for (plan.jam[0] = 1; fits(k, region, plan); plan.jam[0] *= 2) {
-            double copies = plan.jam[0] * plan.jam[1], parts = share_of_parts(k, guard, plan);
+        for (plan.jam[0] = 1; fits(k, found, plan); plan.jam[0] *= 2) {
+            double copies = plan.jam[0] * plan.jam[1],
+                   parts = share_of_parts(k, guard ? region : NULL, plan);
             double cycles = (1 - parts) * cycles_of(k, cfg, plan) + parts * plain.cycles +
                             (guard ? GUARD_CYCLES / (plan.width * copies) : 0);
             /* More code must win clearly, as it takes longer to compile. */
             cycles *= 1 + 0.04 * log2(copies) + (guard && k->target.has_masks ? 0.03 : 0) -
                       (guard && !k->target.has_masks ? 0.3 * (1 - parts) : 0);
             /* Local ids are constants in a unit that is the whole group, and so are their masks. */
-            if (!guard && !cfg->loops.count && copies * region->size <= MAX_FOLDED_SIZE &&
+            if (!guard && !cfg->loops.count && copies * found->size <= MAX_FOLDED_SIZE &&
                 k->has_barriers && k->extent[2] == 1 &&
                 k->extent[plan.axis] == (uint64_t)plan.width * plan.jam[0] &&
                 k->extent[!plan.axis] == plan.jam[1])
                 cycles *= 0.5;
             if (cycles < best->cycles)
-                *best = (choice){plan, guard != NULL, cycles};
+                *best = (choice){plan, guard, cycles};
         }
     }
 }
@@ -188,9 +193,9 @@ static choice best_vector_plan(const us_cpu_kernel *k, const us_cfg *cfg, const 
     if (!plain.plan.width)
         return best;
     plain.cycles += (double)MASKED_CYCLES / width;
-    try_jams(k, region->item, NULL, found, plain, &best);
+    try_jams(k, region, false, found, plain, &best);
     if (region->guard)
-        try_jams(k, region->whole, region->guard, found, plain, &best);
+        try_jams(k, region, true, found, plain, &best);
     return best;
 }
 
@@ -199,15 +204,6 @@ static us_plan forced_plan(const us_cpu_kernel *k, const us_survey *region)
     const uint32_t *jam = k->variant->jam;
     us_plan plan = {k->width, {us_max(jam[0], 1), us_max(jam[1], 1)}, 0, false};
     return fits(k, region, plan) ? plan : (us_plan){k->width, {1, 1}, 0, false};
-}
-
-static void drop_speculation(us_region *region)
-{
-    if (region->guard) {
-        LLVMDeleteFunction(region->guard);
-        LLVMDeleteFunction(region->whole);
-    }
-    region->guard = region->whole = NULL;
 }
 
 static us_plan choose(us_cpu_kernel *k, us_region *region, const us_survey *found)
@@ -231,7 +227,7 @@ static us_plan choose(us_cpu_kernel *k, us_region *region, const us_survey *foun
         us_cycles_per_item(us_shapes_of(k, cfg, plain), true) <= best.cycles)
         return scalar;
     if (!best.guarded)
-        drop_speculation(region);
+        us_drop_guard(region);
     return best.plan.width ? best.plan : plain;
 }
 
@@ -241,7 +237,7 @@ void us_choose_plan(us_cpu_kernel *k, us_region *region)
     us_plan plan = region->plan = choose(k, region, &found);
     region->first_alone = found.first_alone;
     if (plan.width == 1) {
-        drop_speculation(region);
+        us_drop_guard(region);
         region->whole = region->item;
         return;
     }
@@ -250,7 +246,7 @@ void us_choose_plan(us_cpu_kernel *k, us_region *region)
                        (found.size > MAX_DOUBLED_SIZE || k->regions.count > MAX_DOUBLED_REGIONS ||
                         k->variant->tier == US_TIER_QUICK || (along && along < plan.width));
     if (one_version)
-        drop_speculation(region);
+        us_drop_guard(region);
     if (!region->whole && (tiles(k, plan) || !one_version))
         region->whole = region->item;
     if (region->guard || !tiles(k, plan))

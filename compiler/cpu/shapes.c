@@ -53,7 +53,11 @@ static us_shape phi_shape(const us_shapes *s, const us_block *block, LLVMValueRe
 static us_shape call_shape(const us_shapes *s, LLVMValueRef call)
 {
     const us_shape per_vector = {.kind = US_SHAPE_EXACT, .ids = US_ALL_IDS, .no_wrap = true};
-    if (us_is_intrinsic(call, "llvm.prefetch"))
+    if (us_is_intrinsic(call, US_COMMON))
+        return (us_shape){.kind = US_SHAPE_EXACT,
+                          .ids = us_shape_of(s, LLVMGetOperand(call, 0)).ids,
+                          .no_wrap = true};
+    if (us_is_intrinsic(call, "llvm.prefetch") || us_is_intrinsic(call, US_REQUIRE))
         return (us_shape){.kind = US_SHAPE_VARYING,
                           .ids = us_shape_of(s, LLVMGetOperand(call, 0)).ids};
     if (us_is_intrinsic(call, US_SHAPED) && s->plan.axis == 0)
@@ -97,7 +101,7 @@ static us_shape instruction_shape(const us_shapes *s, const us_block *block, LLV
         return (us_shape){.kind = US_SHAPE_EXACT,
                           .ids = us_derive_shape(s, in).ids ? US_OUTER : 0,
                           .no_wrap = true};
-    if ((us_is_pure(in) && !us_is_intrinsic(in, US_SHAPED)) || us_is_intrinsic(in, "us.check.load"))
+    if ((us_is_pure(in) && !us_is_intrinsic(in, "us.cpu")) || us_is_intrinsic(in, "us.check.load"))
         return us_derive_shape(s, in);
     return op == LLVMCall ? call_shape(s, in) : varying;
 }

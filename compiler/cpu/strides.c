@@ -156,6 +156,23 @@ static us_shape compare_shape(const us_shapes *s, LLVMValueRef compare, us_shape
     return with_stride(a, 0, US_SHAPE_EXACT);
 }
 
+/* No multiple of the divisor lies between the lanes of an aligned vector. */
+static bool keeps_lanes_together(const us_shapes *s, us_shape a, uint64_t divisor)
+{
+    return is_aligned(s, a) && (int64_t)divisor > 0 &&
+           (unsigned)__builtin_ctzll(divisor) >= span_of(s, a);
+}
+
+static us_shape whole_vector_shape(us_shape a, uint64_t divisor, bool remainder)
+{
+    if (!remainder)
+        return with_stride(a, 0, US_SHAPE_EXACT);
+    a.zeros = us_min(a.zeros, __builtin_ctzll(divisor));
+    a.unit_zeros = us_min(a.unit_zeros, __builtin_ctzll(divisor));
+    a.no_wrap = a.breaks = true;
+    return a;
+}
+
 static bool is_minimum_or_maximum(LLVMValueRef call)
 {
     return us_is_intrinsic(call, "llvm.smin") || us_is_intrinsic(call, "llvm.smax") ||
@@ -183,6 +200,8 @@ static bool constant_rule(const us_shapes *s, LLVMValueRef in, us_shape a, us_sh
         *out = shift_shape(s, a, bits_of(in), constant);
     else if (op == LLVMICmp)
         *out = compare_shape(s, in, a, constant);
+    else if ((op == LLVMUDiv || op == LLVMURem) && keeps_lanes_together(s, a, constant))
+        *out = whole_vector_shape(a, constant, op == LLVMURem);
     else if (us_is_division(in) && constant < 2 * (uint64_t)s->plan.width)
         *out = at_best(a, US_SHAPE_VARYING);
     else

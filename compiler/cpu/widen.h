@@ -39,6 +39,9 @@ LLVMValueRef us_built(const us_widener *w, LLVMValueRef value, unsigned copy);
 LLVMValueRef us_wide(const us_widener *w, LLVMValueRef value, unsigned copy);
 /* `lane` is an i32. */
 LLVMValueRef us_lane(const us_widener *w, LLVMValueRef value, unsigned copy, LLVMValueRef lane);
+/* The same, but by scalar arithmetic where that is short, so that the vector can be dropped. */
+LLVMValueRef us_compute_lane(const us_widener *w, const us_site *site, LLVMValueRef value,
+                             LLVMValueRef lane);
 /* `scalar` plus `count` (any integer or vector of them) strides. */
 LLVMValueRef us_advance(const us_widener *w, LLVMValueRef scalar, LLVMValueRef count,
                         int64_t stride);
@@ -64,6 +67,9 @@ void us_widen_instruction(us_widener *w, LLVMValueRef in);
 /* Runs the instruction for each active lane in turn. */
 LLVMValueRef us_widen_by_lane(const us_widener *w, const us_site *site);
 bool us_has_vector_form(LLVMValueRef call);
+
+/* widen_guard.c */
+void us_widen_requirement(const us_widener *w, const us_site *site);
 
 /* widen_memory.c */
 LLVMValueRef us_widen_load(const us_widener *w, const us_site *site);

@@ -188,6 +188,14 @@ static LLVMValueRef widen_own_call(const us_widener *w, const us_site *site, us_
         return widen_math(w, site, uniform);
     if (us_is_intrinsic(site->in, US_SHAPED))
         return widen_shaped(w, site, shape);
+    if (us_is_intrinsic(site->in, US_COMMON))
+        return LLVMBuildFreeze(
+            w->ir->builder,
+            us_compute_lane(w, site, LLVMGetOperand(site->in, 0), us_first_lane(w, site)), "");
+    if (us_is_intrinsic(site->in, US_REQUIRE)) {
+        us_widen_requirement(w, site);
+        return NULL;
+    }
     if (us_is_intrinsic(site->in, US_ACCUMULATE))
         return us_widen_accumulate(w, site);
     return us_widen_sub_group(w, site);

@@ -56,6 +56,12 @@ LLVMTypeRef us_scalar_type(LLVMTypeRef type)
     return is_vector(type) ? LLVMGetElementType(type) : type;
 }
 
+bool us_is_less(LLVMIntPredicate predicate)
+{
+    return predicate == LLVMIntULT || predicate == LLVMIntULE || predicate == LLVMIntSLT ||
+           predicate == LLVMIntSLE;
+}
+
 bool us_is_float(LLVMTypeRef type)
 {
     LLVMTypeKind kind = LLVMGetTypeKind(us_scalar_type(type));
