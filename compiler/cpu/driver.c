@@ -134,52 +134,77 @@ static void run_parts(driver *d, const us_region *region, const LLVMValueRef pos
             us_end_loop(ir, &loops[i]);
 }
 
-static LLVMValueRef is_inside(const driver *d, const us_plan *plan, const LLVMValueRef position[3])
-{
-    LLVMBuilderRef b = d->ir->builder;
-    unsigned along = plan->axis, across = !along;
-    LLVMValueRef inside = LLVMBuildAnd(
-        b, LLVMBuildICmp(b, LLVMIntUGE, position[along], d->begin[along], ""),
-        LLVMBuildICmp(b, LLVMIntULE, unit_end(d, position[along], plan->width * plan->jam[0]),
-                      d->end[along], ""),
-        "");
-    if (plan->jam[1] == 1)
-        return inside;
-    return LLVMBuildAnd(b, inside,
-                        LLVMBuildICmp(b, LLVMIntULE, unit_end(d, position[across], plan->jam[1]),
-                                      d->end[across], ""),
-                        "");
-}
-
-static void run_unit(driver *d, const us_region *region, const LLVMValueRef position[3])
+/* How many items along the axis, from `position` on, can run as whole units. */
+static LLVMValueRef whole_run(driver *d, const us_region *region, const LLVMValueRef position[3])
 {
     us_ir *ir = d->ir;
-    if (!region->part) {
-        call_at(d, region->whole, position);
-        return;
-    }
-    if (!region->whole) {
-        run_parts(d, region, position);
-        return;
-    }
-    LLVMValueRef failed = saving_at(d, US_SAVED_GUARD_FAILED),
-                 inside = is_inside(d, &region->plan, position);
-    LLVMBuildStore(ir->builder,
-                   LLVMBuildZExt(ir->builder, LLVMBuildNot(ir->builder, inside, ""), ir->i8, ""),
-                   failed);
+    LLVMBuilderRef b = ir->builder;
+    const us_plan *plan = &region->plan;
+    unsigned along = plan->axis, across = !along;
+    LLVMValueRef unit = us_i64(ir, (int64_t)plan->width * plan->jam[0]),
+                 allowed = saving_at(d, US_SAVED_RUN);
+    LLVMValueRef inside = LLVMBuildICmp(b, LLVMIntUGE, position[along], d->begin[along], "");
+    if (plan->jam[1] > 1)
+        inside =
+            LLVMBuildAnd(b, inside,
+                         LLVMBuildICmp(b, LLVMIntULE, unit_end(d, position[across], plan->jam[1]),
+                                       d->end[across], ""),
+                         "");
+    LLVMValueRef run = LLVMBuildSelect(
+        b, inside, LLVMBuildSub(b, d->end[along], position[along], ""), us_i64(ir, 0), "");
     if (region->guard) {
-        LLVMBasicBlockRef after = us_begin_if(ir, inside);
+        LLVMBuildStore(b, run, allowed);
+        LLVMBasicBlockRef after = us_begin_if(ir, LLVMBuildICmp(b, LLVMIntUGE, run, unit, ""));
         call_at(d, region->guard, position);
         us_end_if(ir, after);
+        run = LLVMBuildLoad2(b, ir->i64, allowed, "");
     }
-    LLVMBasicBlockRef from = LLVMGetInsertBlock(ir->builder);
-    LLVMBasicBlockRef pending = us_begin_if(
-        ir, LLVMBuildIsNull(ir->builder, LLVMBuildLoad2(ir->builder, ir->i8, failed, ""), ""));
-    us_mark_likely(ir, LLVMGetBasicBlockTerminator(from), true);
-    call_at(d, region->whole, position);
-    pending = us_begin_else(ir, pending);
+    return LLVMBuildMul(b, LLVMBuildUDiv(b, run, unit, ""), unit, "");
+}
+
+static void run_units(driver *d, const us_region *region, LLVMValueRef position[3],
+                      LLVMValueRef end)
+{
+    const us_plan *plan = &region->plan;
+    us_counted_loop loop =
+        us_begin_loop(d->ir, position[plan->axis], end, (uint64_t)plan->width * plan->jam[0]);
+    position[plan->axis] = loop.counter;
+    if (region->whole)
+        call_at(d, region->whole, position);
+    else
+        run_parts(d, region, position);
+    us_end_loop(d->ir, &loop);
+}
+
+/* Alternates between runs of whole units, which take no test, and single units in parts. */
+static void run_mixed_row(driver *d, const us_region *region, LLVMValueRef position[3])
+{
+    us_ir *ir = d->ir;
+    LLVMBuilderRef b = ir->builder;
+    const us_plan *plan = &region->plan;
+    LLVMValueRef next = us_variable(ir, ir->i64);
+    LLVMBuildStore(b, position[plan->axis], next);
+    LLVMBasicBlockRef again = us_new_block(ir);
+    LLVMBuildBr(b, again);
+    LLVMPositionBuilderAtEnd(b, again);
+
+    LLVMValueRef start = position[plan->axis] = LLVMBuildLoad2(b, ir->i64, next, "");
+    LLVMValueRef run = whole_run(d, region, position), end = LLVMBuildNUWAdd(b, start, run, "");
+    LLVMBasicBlockRef from = LLVMGetInsertBlock(b),
+                      pending = us_begin_if(ir, LLVMBuildIsNull(b, run, ""));
+    us_mark_likely(ir, LLVMGetBasicBlockTerminator(from), false);
     run_parts(d, region, position);
+    LLVMBuildStore(b, unit_end(d, start, plan->width * plan->jam[0]), next);
+    pending = us_begin_else(ir, pending);
+    run_units(d, region, position, end);
+    LLVMBuildStore(b, end, next);
     us_end_if(ir, pending);
+
+    LLVMValueRef more =
+        LLVMBuildICmp(b, LLVMIntULT, LLVMBuildLoad2(b, ir->i64, next, ""), d->end[plan->axis], "");
+    LLVMBasicBlockRef done = us_new_block(ir);
+    LLVMBuildCondBr(b, more, again, done);
+    LLVMPositionBuilderAtEnd(b, done);
 }
 
 static void run_region(driver *d, const us_region *region)
@@ -190,20 +215,20 @@ static void run_region(driver *d, const us_region *region)
         call_at(d, region->whole, d->begin);
         return;
     }
-    const unsigned order[3] = {2, !plan->axis, plan->axis};
-    const unsigned steps[3] = {1, plan->jam[1], plan->width * plan->jam[0]};
-    us_counted_loop loops[3];
-    LLVMValueRef position[3];
-    for (unsigned i = 0; i < 3; i++) {
-        /* Shapes rely on vectors starting at multiples of the width. */
-        LLVMValueRef begin = LLVMBuildAnd(ir->builder, d->begin[order[i]],
-                                          us_i64(ir, i == 2 ? -(int64_t)plan->width : -1), "");
-        loops[i] = us_begin_loop(ir, begin, d->end[order[i]], steps[i]);
-        position[order[i]] = loops[i].counter;
-    }
-    run_unit(d, region, position);
-    for (unsigned i = 3; i--;)
-        us_end_loop(ir, &loops[i]);
+    unsigned along = plan->axis, across = !along;
+    us_counted_loop planes = us_begin_loop(ir, d->begin[2], d->end[2], 1);
+    us_counted_loop rows = us_begin_loop(ir, d->begin[across], d->end[across], plan->jam[1]);
+    LLVMValueRef position[3] = {[2] = planes.counter};
+    position[across] = rows.counter;
+    /* Shapes rely on vectors starting at multiples of the width. */
+    position[along] =
+        LLVMBuildAnd(ir->builder, d->begin[along], us_i64(ir, -(int64_t)plan->width), "");
+    if (region->whole && region->part)
+        run_mixed_row(d, region, position);
+    else
+        run_units(d, region, position, d->end[along]);
+    us_end_loop(ir, &rows);
+    us_end_loop(ir, &planes);
 }
 
 /* Folds the next regions of all items: the earliest of them, or how many equal `wanted`. */

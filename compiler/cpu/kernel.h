@@ -36,7 +36,7 @@ typedef enum {
 } us_item_parameter;
 
 /* Fixed places in the saved block. */
-enum { US_SAVED_NEXT_REGION = 0, US_SAVED_GUARD_FAILED = 4, US_SAVED_FIXED_BYTES = 8 };
+enum { US_SAVED_NEXT_REGION = 0, US_SAVED_RUN = 8, US_SAVED_FIXED_BYTES = 16 };
 
 /* Calls that only the CPU compiler makes; each name goes on with the type of its result. */
 #define US_ACCUMULATE "us.cpu.accumulate" /* (ptr, value, US_OP): updates, and returns the old */
@@ -63,8 +63,9 @@ typedef struct {
     US_LIST(unsigned) exits; /* the regions that can follow; us_cpu_kernel.regions.count ends */
     us_plan plan;
     bool first_alone; /* only the group's first item need run */
-    /* `whole` runs a full unit, if `guard` (which may be NULL) does not set US_SAVED_GUARD_FAILED.
-     * `part` runs one vector under a mask. Either is NULL if it is not needed. */
+    /* `whole` runs a full unit, and `part` one vector under a mask; either is NULL if it is not
+     * needed. A `guard` lowers US_SAVED_RUN to the items along the axis, from the unit's first on,
+     * that `whole` may run. */
     LLVMValueRef whole, guard, part;
     double breaks; /* the share of items at which a run that `guard` requires is known to end */
 } us_region;

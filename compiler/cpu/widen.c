@@ -282,6 +282,15 @@ static void build_end(builder *b, const us_step *step)
     go_to(b, step->next[0]);
 }
 
+static bool is_guard(LLVMValueRef item)
+{
+    US_EACH_IN_BLOCK (LLVMGetEntryBasicBlock(item), in) {
+        if (us_is_intrinsic(in, US_REQUIRE))
+            return true;
+    }
+    return false;
+}
+
 LLVMValueRef us_widen(us_cpu_kernel *k, LLVMValueRef item, us_plan plan)
 {
     us_ir *ir = k->ir;
@@ -291,6 +300,8 @@ LLVMValueRef us_widen(us_cpu_kernel *k, LLVMValueRef item, us_plan plan)
         .steps = US_NEW(&ir->arena, step_state, s->steps.count),
         .mask_type = LLVMVectorType(ir->i1, plan.width),
     };
+    if (is_guard(item))
+        b.w.row_shapes = us_shapes_of(k, s->cfg, (us_plan){plan.width, {1, 1}, plan.axis, false});
     LLVMValueRef function = us_add_unit_function(ir, plan.masked ? plan.width : 0);
     LLVMPositionBuilderAtEnd(ir->builder, LLVMAppendBasicBlockInContext(ir->context, function, ""));
     add_parameters(&b, item, function);

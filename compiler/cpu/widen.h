@@ -15,6 +15,7 @@ typedef struct {
     us_ir *ir;
     us_cpu_kernel *kernel;
     const us_shapes *shapes;
+    const us_shapes *row_shapes; /* of a guard: as of one vector, and so true beyond the unit */
     unsigned width, copy_count;
     us_map values;  /* to us_copies */
     us_copies mask; /* of the block being built; the constant true where all lanes are active */

@@ -1,72 +1,96 @@
-/* widen_guard.c: tests a term of a guard, with scalars where the lanes follow a stride.
+/* widen_guard.c: shortens the run that a guard allows to what one of its terms holds for.
  *
- *   before:  require x < n      after:  x <= x + 63 && x + 63 < n */
+ *   before:  require x < n      after:  run = min(run, x < n ? n - x : 0)
+ *
+ * A term that follows a stride thus takes a few scalar steps for a whole row. Any other is tested
+ * for one unit. */
 #include "compiler/cpu/widen.h"
 
-static LLVMValueRef compare(const us_widener *w, LLVMIntPredicate predicate,
-                            const LLVMValueRef sides[2])
+enum { MAX_RUN = 1 << 30 };
+
+/* For how many lanes from the first the comparison holds, were the vector endless: an i64. Operand
+ * `side` is the one with a stride. */
+static LLVMValueRef lanes_that_hold(const us_widener *w, LLVMValueRef term, unsigned side,
+                                    unsigned copy)
 {
-    return LLVMBuildICmp(w->ir->builder, predicate, sides[0], sides[1], "");
+    us_ir *ir = w->ir;
+    LLVMBuilderRef b = ir->builder;
+    LLVMIntPredicate predicate = LLVMGetICmpPredicate(term);
+    int64_t stride = us_shape_of(w->shapes, LLVMGetOperand(term, side)).stride;
+    LLVMValueRef sides[2];
+    for (unsigned i = 0; i < 2; i++)
+        sides[i] = LLVMBuildFreeze(b, us_built(w, LLVMGetOperand(term, i), copy), "");
+    LLVMTypeRef type = LLVMTypeOf(sides[0]);
+
+    /* Lanes that move away from the bound are good until they wrap round. */
+    static const us_op extremes[2][2] = {{US_OP_UMAX, US_OP_UMIN}, {US_OP_SMAX, US_OP_SMIN}};
+    bool rises = stride > 0,
+         approaches = predicate == LLVMIntNE || (us_is_less(predicate) != side) == rises;
+    bool inclusive = !approaches || predicate == LLVMIntULE || predicate == LLVMIntUGE ||
+                     predicate == LLVMIntSLE || predicate == LLVMIntSGE;
+    LLVMValueRef end =
+        approaches ? sides[!side] : us_op_identity(extremes[predicate >= LLVMIntSGT][rises], type);
+    LLVMValueRef room = LLVMBuildSub(b, rises ? end : sides[side], rises ? sides[side] : end, "");
+    room = LLVMBuildZExtOrBitCast(b, LLVMBuildSub(b, room, us_const_int(type, !inclusive), ""),
+                                  ir->i64, "");
+    LLVMValueRef steps = LLVMBuildUDiv(b, room, us_i64(ir, rises ? stride : -stride), "");
+    LLVMValueRef lanes =
+        LLVMBuildAdd(b, us_build_op(ir, US_OP_UMIN, steps, us_i64(ir, MAX_RUN)), us_i64(ir, 1), "");
+    return LLVMBuildSelect(b, LLVMBuildICmp(b, predicate, sides[0], sides[1], ""), lanes,
+                           us_i64(ir, 0), "");
 }
 
-/* Whether the comparison holds for all values of operand `side` from ends[0] up to ends[1]. */
-static LLVMValueRef holds_between(const us_widener *w, LLVMIntPredicate predicate, unsigned side,
-                                  const LLVMValueRef ends[2], LLVMValueRef bound)
+/* The operand of a comparison that has an exact stride while the other is uniform; else -1. */
+static int strided_side(const us_shapes *s, LLVMValueRef term)
 {
-    LLVMBuilderRef b = w->ir->builder;
-    if (predicate == LLVMIntNE)
-        return LLVMBuildICmp(b, LLVMIntUGT, LLVMBuildSub(b, bound, ends[0], ""),
-                             LLVMBuildSub(b, ends[1], ends[0], ""), "");
-    LLVMValueRef sides[2] = {bound, bound};
-    sides[side] = ends[us_is_less(predicate) != side];
-    return LLVMBuildAnd(b, compare(w, predicate, sides),
-                        compare(w, predicate >= LLVMIntSGT ? LLVMIntSLE : LLVMIntULE, ends), "");
-}
-
-/* NULL if the term needs a look at each lane. */
-static LLVMValueRef test_at_ends(const us_widener *w, LLVMValueRef term, unsigned copy)
-{
-    enum { MAX_STRIDE = 1 << 16 };
     if (us_opcode(term) != LLVMICmp || LLVMGetICmpPredicate(term) == LLVMIntEQ)
-        return NULL;
-    unsigned side = us_is_uniform(us_shape_of(w->shapes, LLVMGetOperand(term, 0)));
-    LLVMValueRef value = LLVMGetOperand(term, side), bound = LLVMGetOperand(term, !side);
-    us_shape shape = us_shape_of(w->shapes, value), limit = us_shape_of(w->shapes, bound);
-    if (shape.kind != US_SHAPE_EXACT || !us_is_uniform(limit) || shape.stride < -MAX_STRIDE ||
-        shape.stride > MAX_STRIDE ||
-        (LLVMTypeOf(value) != w->ir->i32 && LLVMTypeOf(value) != w->ir->i64))
-        return NULL;
-
-    unsigned vectors = shape.breaks || limit.ids & US_ALONG ? 1 : w->shapes->plan.jam[0];
-    if (copy % vectors)
-        return LLVMConstAllOnes(w->ir->i1); /* the first copy of the row speaks for it */
-    LLVMValueRef ends[2];
-    ends[shape.stride < 0] = LLVMBuildFreeze(w->ir->builder, us_built(w, value, copy), "");
-    ends[shape.stride >= 0] =
-        us_advance(w, ends[shape.stride < 0], us_i32(w->ir, vectors * w->width - 1), shape.stride);
-    return holds_between(w, LLVMGetICmpPredicate(term), side, ends, us_built(w, bound, copy));
+        return -1;
+    int side = us_is_uniform(us_shape_of(s, LLVMGetOperand(term, 0)));
+    LLVMValueRef value = LLVMGetOperand(term, side);
+    us_shape shape = us_shape_of(s, value);
+    bool fits = shape.kind == US_SHAPE_EXACT && shape.stride && shape.stride != INT64_MIN &&
+                LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMIntegerTypeKind &&
+                us_is_uniform(us_shape_of(s, LLVMGetOperand(term, !side)));
+    return fits ? side : -1;
 }
 
-static LLVMValueRef test_term(const us_widener *w, LLVMValueRef term, unsigned copy)
+static LLVMValueRef holds_for_vector(const us_widener *w, LLVMValueRef term, unsigned copy)
 {
     LLVMBuilderRef b = w->ir->builder;
-    LLVMValueRef holds = us_is_uniform(us_shape_of(w->shapes, term)) ? us_built(w, term, copy)
-                                                                     : test_at_ends(w, term, copy);
-    if (holds)
-        return LLVMBuildFreeze(b, holds, "");
+    int side = strided_side(w->shapes, term);
+    if (side >= 0)
+        return LLVMBuildICmp(b, LLVMIntUGE, lanes_that_hold(w, term, side, copy),
+                             us_i64(w->ir, w->width), "");
+    if (us_is_uniform(us_shape_of(w->shapes, term)))
+        return LLVMBuildFreeze(b, us_built(w, term, copy), "");
     LLVMValueRef lanes = LLVMBuildFreeze(b, us_wide(w, term, copy), "");
     return LLVMBuildNot(b, us_any(w, LLVMBuildNot(b, lanes, "")), "");
+}
+
+/* NULL if another copy speaks for this one. */
+static LLVMValueRef run_of(const us_widener *w, LLVMValueRef term, unsigned copy)
+{
+    const us_shapes *row = w->row_shapes;
+    unsigned vectors = w->shapes->plan.jam[0];
+    int side = strided_side(row, term);
+    if (side >= 0 && !us_shape_of(row, LLVMGetOperand(term, 0)).breaks &&
+        !us_shape_of(row, LLVMGetOperand(term, 1)).breaks)
+        return copy % vectors ? NULL : lanes_that_hold(w, term, side, copy);
+    int64_t run = us_shape_of(row, term).ids & US_ALONG ? (int64_t)vectors * w->width : MAX_RUN;
+    return LLVMBuildSelect(w->ir->builder, holds_for_vector(w, term, copy), us_i64(w->ir, run),
+                           us_i64(w->ir, 0), "");
 }
 
 void us_widen_requirement(const us_widener *w, const us_site *site)
 {
     us_ir *ir = w->ir;
-    LLVMValueRef fails =
-        LLVMBuildNot(ir->builder, test_term(w, LLVMGetOperand(site->in, 0), site->copy), "");
-    LLVMValueRef failed = us_byte_offset(ir, us_item_parameter_here(ir, US_ITEM_SAVING),
-                                         us_i64(ir, US_SAVED_GUARD_FAILED));
-    LLVMBuildStore(ir->builder,
-                   LLVMBuildOr(ir->builder, LLVMBuildLoad2(ir->builder, ir->i8, failed, ""),
-                               LLVMBuildZExt(ir->builder, fails, ir->i8, ""), ""),
-                   failed);
+    LLVMValueRef run = run_of(w, LLVMGetOperand(site->in, 0), site->copy);
+    if (!run)
+        return;
+    LLVMValueRef allowed =
+        us_byte_offset(ir, us_item_parameter_here(ir, US_ITEM_SAVING), us_i64(ir, US_SAVED_RUN));
+    LLVMBuildStore(
+        ir->builder,
+        us_build_op(ir, US_OP_UMIN, LLVMBuildLoad2(ir->builder, ir->i64, allowed, ""), run),
+        allowed);
 }
