@@ -48,8 +48,8 @@ endfunction()
 
 include(cmake/Cuda.cmake)
 
-set(parts support compiler runtime backends/native_cpu backends/cuda backends/level_zero simulator
-  tools)
+set(parts support compiler runtime backends/common backends/native_cpu backends/cuda
+  backends/level_zero simulator tools)
 if(US_BUILD_TESTS)
   enable_testing()
   include(cmake/Kernels.cmake)

@@ -116,6 +116,11 @@ us_bytes us_module_digest(const us_module *module)
     return (us_bytes){module->digest, sizeof module->digest};
 }
 
+uint32_t us_module_kernel_count(const us_module *module)
+{
+    return module->kernels.count;
+}
+
 const char *us_module_kernel_name(const us_module *module, uint32_t kernel)
 {
     return kernel < module->kernels.count ? module->kernels.at[kernel].info.name : NULL;

@@ -17,6 +17,7 @@ void us_module_destroy(us_module *module); /* NULL is allowed */
 /* A hash of the sources, their specialization constants and the options. */
 us_bytes us_module_digest(const us_module *module);
 
+uint32_t us_module_kernel_count(const us_module *module);
 const char *us_module_kernel_name(const us_module *module, uint32_t kernel); /* NULL past the end */
 
 /* Fails, for this kernel alone, if it uses something that is not supported. */

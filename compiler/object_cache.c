@@ -109,7 +109,7 @@ static ur_result_t compile_during_exit(const us_object_request *request, us_log 
     ur_result_t result = function(request->module, request->kernel, request->variant.data, &its_log,
                                   &its_object, size);
     if (its_log.text)
-        us_log_add(log, "%.*s", (int)its_log.length - 1, its_log.text);
+        us_log_add(log, "%s", us_log_message(&its_log));
     if (result == UR_RESULT_SUCCESS && (*object = malloc(*size)))
         memcpy(*object, its_object, *size);
     else if (result == UR_RESULT_SUCCESS)

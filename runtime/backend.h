@@ -11,7 +11,7 @@
 #include <ur_api.h>
 
 /* Each backend defines these for itself. */
-typedef struct us_unit us_unit;         /* one device */
+typedef struct us_unit us_unit;         /* one device; its first member is its us_unit_info */
 typedef struct us_stream us_stream;     /* a sequence of commands on one unit */
 typedef struct us_marker us_marker;     /* the end of one command */
 typedef struct us_code us_code;         /* a built program, shared by units of equal target */
@@ -36,6 +36,11 @@ typedef struct {
     bool fp16, fp64, atomic64;
     bool shares_host_memory; /* the host may touch device allocations */
 } us_unit_info;
+
+static inline const us_unit_info *us_describe_unit(const us_unit *unit)
+{
+    return (const us_unit_info *)unit;
+}
 
 typedef enum { US_MEMORY_HOST, US_MEMORY_DEVICE, US_MEMORY_SHARED } us_memory_kind;
 
@@ -103,6 +108,11 @@ typedef struct {
     ur_command_t command; /* what the program asked for, for reports */
     us_origin *origin;
 } us_work;
+
+static inline bool us_work_is_hint(const us_work *work)
+{
+    return work->command == UR_COMMAND_USM_PREFETCH || work->command == UR_COMMAND_USM_ADVISE;
+}
 
 /* The simulator orders the host after all that it has seen complete, so a look on the core's own
  * behalf must say so. */
@@ -203,13 +213,12 @@ typedef struct {
     bool unordered_streams;     /* an out-of-order queue maps to one unordered stream, so that the
                                    backend sees exactly the program's dependencies */
     bool exact_allocations;     /* the core must not pool, reuse or pad allocations, and takes the
- backend for one that checks the program */
+                                   backend for one that checks the program */
     bool splits_compute_units;  /* streams keep to us_stream_request.compute_units */
     uint32_t streams_per_queue; /* ordered streams under an out-of-order queue; 0 means 1 */
 
     /* Cheap: creates no driver context. Units live for ever. */
     ur_result_t (*enumerate)(us_unit *const **units, uint32_t *count);
-    const us_unit_info *(*describe)(us_unit *unit);
     /* Around the time in which any context holds the unit. */
     ur_result_t (*open)(us_unit *unit);
     void (*close)(us_unit *unit);
@@ -247,6 +256,7 @@ typedef struct {
 
     ur_result_t (*instance_load)(us_unit *unit, us_code *code, us_instance **out);
     void (*instance_unload)(us_instance *instance);
+    /* UR_RESULT_ERROR_INVALID_VALUE, which needs no cause, if there is none of that name. */
     ur_result_t (*instance_variable)(us_instance *instance, const char *name, void **address,
                                      size_t *size);
 

@@ -10,7 +10,7 @@
 #include "simulator/schedule/scheduler.h"
 #include "simulator/schedule/stream.h"
 #include "simulator/state.h"
-#include "support/clock.h"
+#include "backends/common/defaults.h"
 #include "support/numbers.h"
 #include "support/run_folder.h"
 
@@ -29,28 +29,6 @@ static ur_result_t enumerate(us_unit *const **units, uint32_t *count)
     *units = unit_list;
     *count = us_sim.settings.machine.device_count;
     return UR_RESULT_SUCCESS;
-}
-
-static const us_unit_info *describe(us_unit *unit)
-{
-    return &unit->info;
-}
-
-static ur_result_t open_unit(us_unit *unit)
-{
-    (void)unit;
-    return UR_RESULT_SUCCESS;
-}
-
-static void close_unit(us_unit *unit)
-{
-    (void)unit;
-}
-
-static uint64_t unit_clock(us_unit *unit)
-{
-    (void)unit;
-    return us_nanoseconds();
 }
 
 static us_link link_between(us_unit *from, us_unit *to)
@@ -80,9 +58,8 @@ static const us_backend backend = {
     .exact_allocations = true,
     .splits_compute_units = true, /* the simulator does not model how long work takes */
     .enumerate = enumerate,
-    .describe = describe,
-    .open = open_unit,
-    .close = close_unit,
+    .open = us_default_open,
+    .close = us_default_close,
     .allocate = us_sim_allocate,
     .free = us_sim_free,
     .free_after = us_sim_free_after,
@@ -93,7 +70,7 @@ static const us_backend backend = {
     .marker_sync = us_sim_marker_sync,
     .marker_times = us_sim_marker_times,
     .marker_release = us_sim_marker_release,
-    .clock = unit_clock,
+    .clock = us_default_clock,
     .code_build = us_sim_code_build,
     .code_destroy = us_sim_code_destroy,
     .code_kernel_name = us_sim_code_kernel_name,

@@ -8,8 +8,8 @@
 #include <pthread.h>
 
 struct us_unit {
-    uint32_t index;
     us_unit_info info;
+    uint32_t index;
     uint64_t used_bytes;
     uint64_t peers; /* bit d: access to device d is enabled */
     uint64_t commands;

@@ -25,6 +25,13 @@ void us_log_add(us_log *log, const char *format, ...)
     va_end(arguments);
 }
 
+const char *us_log_message(us_log *log)
+{
+    if (log->length && log->text[log->length - 1] == '\n')
+        log->text[--log->length] = '\0';
+    return log->text ? log->text : "";
+}
+
 void us_log_free(us_log *log)
 {
     free(log->text);

@@ -14,4 +14,6 @@ typedef struct {
 void us_log_add(us_log *log, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void us_log_addv(us_log *log, const char *format, va_list arguments)
     __attribute__((format(printf, 2, 0)));
+/* The lines without the last newline, which the log loses. Empty if there are none. */
+const char *us_log_message(us_log *log);
 void us_log_free(us_log *log);

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 typedef struct {
     const void *data;
@@ -21,6 +22,13 @@ typedef struct {
     const us_spec_constant *constants;
     uint32_t constant_count;
 } us_source;
+
+/* In either byte order. */
+static inline bool us_is_spirv(us_bytes image)
+{
+    return image.size >= 4 && (memcmp(image.data, "\x03\x02\x23\x07", 4) == 0 ||
+                               memcmp(image.data, "\x07\x23\x02\x03", 4) == 0);
+}
 
 typedef struct {
     const us_source *sources; /* linked together */

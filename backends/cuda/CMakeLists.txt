@@ -3,7 +3,7 @@ if(NOT US_HAVE_CUDA)
 endif()
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 us_add_plugin(backend_cuda ${sources})
-target_link_libraries(backend_cuda PRIVATE us_module us_cuda_headers)
+target_link_libraries(backend_cuda PRIVATE us_backend_common us_cuda_headers)
 add_dependencies(backend_cuda compiler)
 
 # Cached code depends on it.

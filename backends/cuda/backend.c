@@ -5,47 +5,21 @@
 #include "backends/cuda/native.h"
 #include "backends/cuda/stream.h"
 #include "backends/cuda/switches.h"
-#include "support/clock.h"
-
-#include <byteswap.h>
-#include <spirv/unified1/spirv.h>
-#include <string.h>
+#include "backends/common/defaults.h"
 
 enum { STREAMS_PER_QUEUE = 8 };
-
-static const us_unit_info *describe(us_unit *unit)
-{
-    return &unit->info;
-}
 
 static void activate(us_unit *unit)
 {
     us_cuda_use_quietly(unit);
 }
 
-/* Events' times are moved to the host's clock. */
-static uint64_t read_clock(us_unit *unit)
-{
-    (void)unit;
-    return us_nanoseconds();
-}
-
-static bool has_spirv(const us_build *build)
-{
-    for (uint32_t i = 0; i < build->source_count; i++) {
-        uint32_t magic = 0;
-        if (build->sources[i].image.size >= sizeof magic)
-            memcpy(&magic, build->sources[i].image.data, sizeof magic);
-        if (magic == SpvMagicNumber || magic == bswap_32(SpvMagicNumber))
-            return true;
-    }
-    return false;
-}
-
 static ur_result_t code_build(us_unit *unit, const us_build *build, us_log *log, us_code **out)
 {
-    return has_spirv(build) ? us_cuda_build_spirv(unit, build, log, out)
-                            : us_cuda_build_binary(unit, build, log, out);
+    for (uint32_t i = 0; i < build->source_count; i++)
+        if (us_is_spirv(build->sources[i].image))
+            return us_cuda_build_spirv(unit, build, log, out);
+    return us_cuda_build_binary(unit, build, log, out);
 }
 
 static void code_destroy(us_code *code)
@@ -84,7 +58,6 @@ static const us_backend backend = {
     .id = UR_BACKEND_CUDA,
     .streams_per_queue = STREAMS_PER_QUEUE,
     .enumerate = us_cuda_enumerate,
-    .describe = describe,
     .open = us_cuda_open,
     .close = us_cuda_close,
     .activate = activate,
@@ -98,7 +71,7 @@ static const us_backend backend = {
     .marker_sync = us_cuda_marker_sync,
     .marker_times = us_cuda_marker_times,
     .marker_release = us_cuda_marker_release,
-    .clock = read_clock,
+    .clock = us_default_clock, /* events' times are moved to it */
     .code_build = code_build,
     .code_destroy = code_destroy,
     .code_kernel_name = code_kernel_name,
@@ -117,7 +90,7 @@ static const us_backend backend = {
 __attribute__((visibility("default"))) ur_result_t us_backend_start(const us_host *host,
                                                                     const us_backend **out)
 {
-    us_cuda_core = host;
+    us_core = host;
     US_TRY(us_cuda_open_driver());
     US_TRY(us_cuda_read_switches());
     US_TRY(us_cuda_find_units());

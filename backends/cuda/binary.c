@@ -88,7 +88,7 @@ static ur_result_t keep_image(program *p, us_bytes image, us_log *log, us_bytes 
     }
     char *copy = US_NEW(&p->arena, char, image.size + 1);
     if (!copy)
-        return us_cuda_no_memory("a program");
+        return us_core_no_memory("a program");
     *out = (us_bytes){memcpy(copy, image.data, image.size), image.size};
     return UR_RESULT_SUCCESS;
 }
@@ -140,7 +140,7 @@ static ur_result_t read_parameters(program *p, CUfunction function, us_kernel_in
         info->param_count++;
     us_param *params = US_NEW(&p->arena, us_param, info->param_count + 1);
     if (!params)
-        return us_cuda_no_memory("a kernel");
+        return us_core_no_memory("a kernel");
     for (uint32_t i = 0; i < info->param_count; i++) {
         US_TRY(US_CUDA(cuFuncGetParamInfo, function, i, &offset, &size));
         params[i] = (us_param){offset, size, US_PARAM_UNTYPED};
@@ -156,7 +156,7 @@ static ur_result_t describe(program *p, CUmodule module, CUfunction function, en
     US_TRY(US_CUDA(cuFuncGetName, &name, function));
     char *copy = US_NEW(&p->arena, char, strlen(name) + 1);
     if (!copy)
-        return us_cuda_no_memory("a kernel");
+        return us_core_no_memory("a kernel");
     e->info.name = memcpy(copy, name, strlen(name) + 1);
     US_TRY(US_CUDA(cuModuleGetFunction, &function, module, copy)); /* which loads it */
     US_TRY(US_CUDA(cuFuncGetAttribute, (int *)&e->info.local_bytes,
@@ -200,7 +200,7 @@ static ur_result_t list_entries(program *p, CUmodule module)
     p->entries = US_NEW(&p->arena, entry, p->entry_count + 1);
     p->kernels = US_NEW(&p->arena, entry *, p->entry_count + 1);
     if (!functions || !p->entries || !p->kernels)
-        return us_cuda_no_memory("a program");
+        return us_core_no_memory("a program");
     if (p->entry_count)
         US_TRY(US_CUDA(cuModuleEnumerateFunctions, functions, p->entry_count, module));
     for (uint32_t i = 0; i < p->entry_count; i++)
@@ -231,7 +231,7 @@ static ur_result_t function(us_code *code, uint32_t index, us_function **out)
 {
     entry *e = ((program *)code)->kernels[index];
     if ((e->twin ? e->twin : e)->info.args_size > US_ARGS_LIMIT)
-        return us_cuda_core->fail(UR_RESULT_ERROR_INVALID_KERNEL, 0,
+        return us_core->fail(UR_RESULT_ERROR_INVALID_KERNEL, 0,
                                   "kernel %s has more than %d bytes of parameters", e->info.name,
                                   US_ARGS_LIMIT);
     *out = &e->base;
@@ -242,12 +242,12 @@ static ur_result_t add_offset(const us_launch *launch, const entry *e, us_cuda_l
 {
     const uint64_t *offset = launch->range.global_offset;
     if (!e->twin)
-        return us_cuda_core->fail(
+        return us_core->fail(
             UR_RESULT_ERROR_INVALID_VALUE, 0,
             "a launch with a global offset needs the entry %s%s, which takes it as three uint32",
             e->info.name, offset_suffix);
     if ((offset[0] | offset[1] | offset[2]) > UINT32_MAX)
-        return us_cuda_core->fail(UR_RESULT_ERROR_INVALID_VALUE, 0,
+        return us_core->fail(UR_RESULT_ERROR_INVALID_VALUE, 0,
                                   "the global offset of a PTX kernel must fit in 32 bits");
     const us_kernel_info *info = &e->twin->info;
     memset(out->parameters + e->info.args_size, 0,
@@ -282,9 +282,9 @@ static ur_result_t load(us_instance *instance)
     const program *p = (const program *)instance->code;
     us_log log = {0};
     if (p->image)
-        return us_cuda_report(us_cuda_load_module(p->image, &log, &instance->module), &log);
+        return us_core_report(us_cuda_load_module(p->image, &log, &instance->module), &log);
     if (!p->adopted || p->adopter->device != instance->unit->device)
-        return us_cuda_core->fail(UR_RESULT_ERROR_INVALID_PROGRAM_EXECUTABLE, 0,
+        return us_core->fail(UR_RESULT_ERROR_INVALID_PROGRAM_EXECUTABLE, 0,
                                   "the program has no code for this device");
     instance->module = p->adopted;
     instance->borrows_module = true;
@@ -297,8 +297,7 @@ static ur_result_t variable(us_instance *instance, const char *name, void **addr
     US_TRY(us_cuda_use(instance->unit));
     CUresult result = us_cuda.cuModuleGetGlobal(&start, size, instance->module, name);
     if (result == CUDA_ERROR_NOT_FOUND)
-        return us_cuda_core->fail(UR_RESULT_ERROR_INVALID_VALUE, (int32_t)result,
-                                  "the program has no variable %s", name);
+        return UR_RESULT_ERROR_INVALID_VALUE;
     US_TRY(us_cuda_check(result, "cuModuleGetGlobal"));
     *address = us_cuda_pointer(start);
     return UR_RESULT_SUCCESS;
@@ -350,7 +349,7 @@ static ur_result_t create(us_unit *unit, program **out)
         variable, prepare,     native_module, max_cooperative_groups};
     US_TRY(us_cuda_use(unit));
     if (!(*out = calloc(1, sizeof **out)))
-        return us_cuda_no_memory("a program");
+        return us_core_no_memory("a program");
     (*out)->base.kind = &kind;
     return UR_RESULT_SUCCESS;
 }

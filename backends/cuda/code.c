@@ -47,7 +47,7 @@ ur_result_t us_cuda_load(us_unit *unit, us_code *code, us_instance **out)
     US_TRY(us_cuda_use(unit));
     us_instance *instance = calloc(1, sizeof *instance);
     if (!instance)
-        return us_cuda_no_memory("a program");
+        return us_core_no_memory("a program");
     instance->unit = unit;
     instance->code = code;
     pthread_mutex_init(&instance->lock, NULL);
@@ -83,7 +83,7 @@ static ur_result_t load_entry(us_instance *instance, const char *text, const cha
 {
     us_log log = {0};
     if (text && !entry->module)
-        US_TRY(us_cuda_report(us_cuda_load_module(text, &log, &entry->module), &log));
+        US_TRY(us_core_report(us_cuda_load_module(text, &log, &entry->module), &log));
     CUfunction function;
     if (text) {
         US_TRY(US_CUDA(cuModuleEnumerateFunctions, &function, 1, entry->module));
@@ -106,7 +106,7 @@ static ur_result_t find_locked(us_instance *instance, uint32_t number, const cha
         uint32_t count = 2 * number + 1;
         us_cuda_entry *entries = reallocarray(instance->entries, count, sizeof *entries);
         if (!entries)
-            return us_cuda_no_memory("a kernel");
+            return us_core_no_memory("a kernel");
         memset(entries + instance->entry_count, 0,
                (count - instance->entry_count) * sizeof *entries);
         instance->entries = entries;

@@ -9,7 +9,6 @@
 #include <string.h>
 
 struct us_cuda_calls us_cuda;
-const us_host *us_cuda_core;
 
 #define VERSIONED(name) #name
 #define X(name) {VERSIONED(name), offsetof(struct us_cuda_calls, name)},
@@ -25,15 +24,15 @@ ur_result_t us_cuda_open_driver(void)
     us_log log = {0};
     if (us_option_switch(US_OPTION_SIMULATE_DRIVER) &&
         !us_library_path("understudy/driver_cuda.so", path, &log))
-        return us_cuda_report(UR_RESULT_ERROR_UNINITIALIZED, &log);
+        return us_core_report(UR_RESULT_ERROR_UNINITIALIZED, &log);
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (!library)
-        return us_cuda_core->fail(UR_RESULT_ERROR_UNINITIALIZED, 0,
+        return us_core->fail(UR_RESULT_ERROR_UNINITIALIZED, 0,
                                   "NVIDIA's driver cannot be loaded: %s", dlerror());
     for (size_t i = 0; i < US_COUNT(symbols); i++) {
         void *symbol = dlsym(library, symbols[i].name);
         if (!symbol)
-            return us_cuda_core->fail(UR_RESULT_ERROR_UNSUPPORTED_VERSION, 0,
+            return us_core->fail(UR_RESULT_ERROR_UNSUPPORTED_VERSION, 0,
                                       "NVIDIA's driver is too old: it lacks %s", symbols[i].name);
         memcpy((char *)&us_cuda + symbols[i].offset, (void *)&symbol, sizeof symbol);
     }
@@ -74,14 +73,6 @@ ur_result_t us_cuda_failure(CUresult error, const char *call)
     const char *name = NULL, *text = NULL;
     us_cuda.cuGetErrorName(error, &name);
     us_cuda.cuGetErrorString(error, &text);
-    return us_cuda_core->fail(translate(error), (int32_t)error, "%s: %s: %s", call,
+    return us_core->fail(translate(error), (int32_t)error, "%s: %s: %s", call,
                               name ? name : "an unknown error", text ? text : "no description");
-}
-
-ur_result_t us_cuda_report(ur_result_t result, us_log *log)
-{
-    if (log->text && result != UR_RESULT_SUCCESS)
-        us_cuda_core->fail(result, 0, "%.*s", (int)log->length - 1, log->text);
-    us_log_free(log);
-    return result;
 }

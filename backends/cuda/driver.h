@@ -2,8 +2,7 @@
  *
  * Threads: any call, from any thread, after us_cuda_open_driver. */
 #pragma once
-#include "runtime/backend.h"
-#include "support/try.h"
+#include "backends/common/core.h"
 
 #include <cuda.h>
 
@@ -50,8 +49,6 @@ extern struct us_cuda_calls {
 } us_cuda;
 #undef X
 
-extern const us_host *us_cuda_core;
-
 /* Loads and initialises the driver. */
 ur_result_t us_cuda_open_driver(void);
 
@@ -65,15 +62,6 @@ static inline ur_result_t us_cuda_check(CUresult result, const char *call)
 
 /* Makes a call, and gives a ur_result_t. */
 #define US_CUDA(name, ...) us_cuda_check(us_cuda.name(__VA_ARGS__), #name)
-
-static inline ur_result_t us_cuda_no_memory(const char *what)
-{
-    us_cuda_core->fail(UR_RESULT_ERROR_OUT_OF_HOST_MEMORY, 0, "no memory for %s", what);
-    return UR_RESULT_ERROR_OUT_OF_HOST_MEMORY;
-}
-
-/* Records the log as the cause if `result` is a failure, and frees it. */
-ur_result_t us_cuda_report(ur_result_t result, us_log *log);
 
 static inline void *us_cuda_pointer(uint64_t handle_or_address)
 {

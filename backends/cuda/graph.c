@@ -59,7 +59,7 @@ static ur_result_t create(us_unit *unit, const us_graph_node *nodes, uint32_t co
     US_TRY(US_CUDA(cuGraphCreate, &graph, 0));
     CUgraphNode *ends = (CUgraphNode *)calloc(us_max(count, 1), 2 * sizeof(CUgraphNode));
     ur_result_t result =
-        ends ? add_nodes(unit, graph, nodes, count, ends) : us_cuda_no_memory("a graph");
+        ends ? add_nodes(unit, graph, nodes, count, ends) : us_core_no_memory("a graph");
     if (result == UR_RESULT_SUCCESS)
         result = US_CUDA(cuGraphInstantiateWithFlags, (CUgraphExec *)out, graph, 0);
     free((void *)ends);

@@ -23,7 +23,7 @@ ur_result_t us_cuda_prepare_launch(const us_launch *launch, us_cuda_launch *out)
             continue;
         out->brief = false;
         if (!out->first_block_at)
-            return us_cuda_core->fail(
+            return us_core->fail(
                 UR_RESULT_ERROR_INVALID_WORK_ITEM_SIZE, 0,
                 "kernel %s is launched with %llu groups in %c, and CUDA allows %u",
                 launch->function->info->name, (unsigned long long)out->blocks[d], "xyz"[d],
@@ -52,7 +52,7 @@ static ur_result_t put_cooperative(us_cuda_sink *sink, us_cuda_launch *launch)
     uint32_t count = launch->layout ? launch->layout->param_count : 1;
     void **pointers = (void **)calloc(count + 1, sizeof(void *));
     if (!pointers)
-        return us_cuda_no_memory("a launch");
+        return us_core_no_memory("a launch");
     for (uint32_t i = 0; i < count; i++)
         pointers[i] = launch->parameters + (launch->layout ? launch->layout->params[i].offset : 0);
     pthread_mutex_lock(&launch->cooperative->lock);

@@ -40,7 +40,7 @@ static ur_result_t renew_epoch(us_unit *unit)
         return UR_RESULT_SUCCESS;
     epoch *fresh = calloc(1, sizeof *fresh);
     if (!fresh)
-        return us_cuda_no_memory("an event");
+        return us_core_no_memory("an event");
     fresh->references = 1;
     ur_result_t result = mark_epoch(unit, fresh);
     release_epoch(result == UR_RESULT_SUCCESS ? unit->epoch : fresh);
@@ -105,7 +105,7 @@ ur_result_t us_cuda_marker_create(us_stream *stream, bool timed, us_marker **out
 {
     us_marker *marker = timed ? NULL : take_spare(stream->unit);
     if (!marker && !(marker = calloc(1, sizeof *marker)))
-        return us_cuda_no_memory("an event");
+        return us_core_no_memory("an event");
     *marker = (us_marker){.references = 1,
                           .unit = stream->unit,
                           .stream = stream,
@@ -135,7 +135,7 @@ ur_result_t us_cuda_marker_adopt(us_unit *unit, ur_native_handle_t native, bool 
 {
     *out = malloc(sizeof **out);
     if (!*out)
-        return us_cuda_no_memory("an event");
+        return us_core_no_memory("an event");
     **out = (us_marker){.references = 1,
                         .sealed = true,
                         .unit = unit,
@@ -217,7 +217,7 @@ static ur_result_t time_after(CUevent earlier, uint64_t its_time, CUevent event,
 ur_result_t us_cuda_marker_times(us_marker *marker, uint64_t *start, uint64_t *end)
 {
     if (!marker->epoch)
-        return us_cuda_core->fail(UR_RESULT_ERROR_PROFILING_INFO_NOT_AVAILABLE, 0,
+        return us_core->fail(UR_RESULT_ERROR_PROFILING_INFO_NOT_AVAILABLE, 0,
                                   "the event was not timed");
     US_TRY(us_cuda_use(marker->unit));
     US_TRY(time_after(marker->epoch->event, marker->epoch->time, marker->start, start));

@@ -14,7 +14,7 @@ static ur_result_t take(us_memory_kind kind, size_t size, CUdeviceptr *out)
         return US_CUDA(cuMemAllocManaged, out, size, CU_MEM_ATTACH_GLOBAL);
     /* The driver would try, and take all that the host has on the way. */
     if (size / sysconf(_SC_PAGESIZE) >= (size_t)sysconf(_SC_PHYS_PAGES))
-        return us_cuda_no_memory("pinned memory beyond the size of the host's");
+        return us_core_no_memory("pinned memory beyond the size of the host's");
     void *pinned = NULL;
     ur_result_t result = US_CUDA(cuMemHostAlloc, &pinned, size,
                                  CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP);
@@ -29,7 +29,7 @@ ur_result_t us_cuda_allocate(us_unit *unit, const us_allocation_request *request
      * one's start, a pointer there could belong to either, and nothing would be known of it. */
     size_t alignment = us_max(request->alignment, 1), size;
     if (__builtin_add_overflow(request->size, alignment > DRIVER_ALIGNMENT ? alignment : 1, &size))
-        return us_cuda_no_memory("an allocation of that size");
+        return us_core_no_memory("an allocation of that size");
     US_TRY(us_cuda_use(unit));
     CUdeviceptr start;
     US_TRY(take(request->kind, size, &start));
@@ -177,7 +177,7 @@ static ur_result_t map(us_unit *unit, void *start, size_t size, us_physical *phy
                        size_t offset)
 {
     if (offset)
-        return us_cuda_core->fail(UR_RESULT_ERROR_UNSUPPORTED_FEATURE, 0,
+        return us_core->fail(UR_RESULT_ERROR_UNSUPPORTED_FEATURE, 0,
                                   "CUDA maps physical memory from its start only");
     US_TRY(us_cuda_use(unit));
     return US_CUDA(cuMemMap, (uintptr_t)start, size, offset, (uintptr_t)physical, 0);

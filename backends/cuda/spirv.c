@@ -147,10 +147,10 @@ static ur_result_t create_kernel(program *p, uint32_t index)
 {
     us_log log = {0};
     const us_kernel_info *info;
-    US_TRY(us_cuda_report(us_module_kernel(p->module, index, &log, &info), &log));
+    US_TRY(us_core_report(us_module_kernel(p->module, index, &log, &info), &log));
     kernel *k = calloc(1, sizeof *k);
     if (!k)
-        return us_cuda_no_memory("a kernel");
+        return us_core_no_memory("a kernel");
     k->base = (us_function){&p->base, info};
     k->index = index;
     pthread_mutex_init(&k->building, NULL);
@@ -159,14 +159,14 @@ static ur_result_t create_kernel(program *p, uint32_t index)
             .context = &k->families[form],
             .build = build_variant,
             .destroy = keep_image,
-            .allocations = {.find = us_cuda_core->find_allocation},
+            .allocations = {.find = us_core->find_allocation},
             .large_launch = us_cuda_switch.jam[0] ? 0 : BRIEF_COST,
             .repeatable = us_option_simulated(),
         };
         k->families[form] = (family){k, form, us_variants_create(&policy)};
         if (!k->families[form].variants) {
             destroy_kernel(k);
-            return us_cuda_no_memory("a kernel");
+            return us_core_no_memory("a kernel");
         }
     }
     p->kernels[index] = k;
@@ -233,7 +233,7 @@ static ur_result_t prepare(const us_launch *launch, us_cuda_launch *out)
     us_log log = {0};
     const image *code;
     us_variants *variants = k->families[form_of(launch->instance->unit, range)].variants;
-    US_TRY(us_cuda_report(us_variants_choose(variants, &view, &log, (void **)&code), &log));
+    US_TRY(us_core_report(us_variants_choose(variants, &view, &log, (void **)&code), &log));
 
     const us_ptx_traits *traits = &code->traits;
     uint32_t *block = out->grid.block, at = us_ptx_grid_offset(info);
@@ -274,7 +274,7 @@ static ur_result_t load(us_instance *instance)
     US_TRY(us_cuda_allocate(unit, &request, &instance->variables));
     void *contents = malloc(size);
     if (!contents)
-        return us_cuda_no_memory("a program's variables");
+        return us_core_no_memory("a program's variables");
     us_module_variables_init(module, (uintptr_t)instance->variables, contents);
     ur_result_t result = US_CUDA(cuMemcpyAsync, (uintptr_t)instance->variables, (uintptr_t)contents,
                                  size, unit->own_stream);
@@ -288,8 +288,7 @@ static ur_result_t variable(us_instance *instance, const char *name, void **addr
 {
     size_t offset;
     if (!us_module_find_variable(((program *)instance->code)->module, name, &offset, size))
-        return us_cuda_core->fail(UR_RESULT_ERROR_INVALID_VALUE, 0,
-                                  "the program has no variable %s", name);
+        return UR_RESULT_ERROR_INVALID_VALUE;
     *address = (char *)instance->variables + offset;
     return UR_RESULT_SUCCESS;
 }
@@ -307,14 +306,14 @@ static ur_result_t load_whole_module(us_instance *instance)
     if (result == UR_RESULT_SUCCESS)
         result = us_cuda_load_module(text, &log, &instance->module);
     free(text);
-    return us_cuda_report(result, &log);
+    return us_core_report(result, &log);
 }
 
 /* The kernels that launches run have other parameters, so this is a second build of the program. */
 static ur_result_t native_module(us_instance *instance, CUmodule *out)
 {
     if (instance->variables)
-        return us_cuda_core->fail(UR_RESULT_ERROR_UNSUPPORTED_FEATURE, 0,
+        return us_core->fail(UR_RESULT_ERROR_UNSUPPORTED_FEATURE, 0,
                                   "a SPIR-V program with variables has no module that shares them");
     US_TRY(us_cuda_use(instance->unit));
     pthread_mutex_lock(&instance->lock);
@@ -355,13 +354,11 @@ ur_result_t us_cuda_build_spirv(us_unit *unit, const us_build *build, us_log *lo
         variable, prepare,     native_module, max_cooperative_groups};
     us_module *module;
     US_TRY(us_module_create(build, log, &module));
-    uint32_t count = 0;
-    while (us_module_kernel_name(module, count))
-        count++;
+    uint32_t count = us_module_kernel_count(module);
     program *p = calloc(1, sizeof *p + count * sizeof(kernel *));
     if (!p) {
         us_module_destroy(module);
-        return us_cuda_no_memory("a program");
+        return us_core_no_memory("a program");
     }
     p->base.kind = &kind;
     p->module = module;

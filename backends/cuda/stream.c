@@ -12,7 +12,7 @@ static ur_result_t wrap(us_unit *unit, CUstream native, bool owned, bool immedia
 {
     us_stream *stream = *out = malloc(sizeof *stream);
     if (!stream)
-        return us_cuda_no_memory("a queue");
+        return us_core_no_memory("a queue");
     *stream = (us_stream){.references = 1,
                           .unit = unit,
                           .native = native,
@@ -145,7 +145,7 @@ ur_result_t us_cuda_stream_late_failure(us_stream *stream, bool forget)
         failure = atomic_exchange(&stream->batch.failure, UR_RESULT_SUCCESS);
     if (failure == UR_RESULT_SUCCESS)
         return UR_RESULT_SUCCESS;
-    return us_cuda_core->fail(failure, 0, "the driver refused an earlier launch on the queue");
+    return us_core->fail(failure, 0, "the driver refused an earlier launch on the queue");
 }
 
 static bool must_wait_for(const us_stream *stream, const us_marker *marker)
@@ -178,18 +178,13 @@ static ur_result_t prepare(us_stream *stream, command *c)
                                         : UR_RESULT_SUCCESS;
 }
 
-static bool is_hint(const us_work *work)
-{
-    return work->command == UR_COMMAND_USM_PREFETCH || work->command == UR_COMMAND_USM_ADVISE;
-}
-
 /* Whoever waits for earlier work loses next to nothing by waiting for this too. */
 static bool is_brief(const command *c)
 {
     if (c->waits || c->work->timed || c->graph)
         return false;
     return c->work->kind == US_WORK_LAUNCH ? c->launch.brief
-                                           : c->work->kind == US_WORK_NONE && !is_hint(c->work);
+                                           : c->work->kind == US_WORK_NONE && !us_work_is_hint(c->work);
 }
 
 static ur_result_t issue(us_stream *stream, command *c)
@@ -202,7 +197,7 @@ static ur_result_t issue(us_stream *stream, command *c)
     case US_WORK_COPY: return us_cuda_copy(&sink, &c->work->copy);
     case US_WORK_FILL: return us_cuda_fill(&sink, &c->work->fill);
     default:
-        if (is_hint(c->work))
+        if (us_work_is_hint(c->work))
             us_cuda_hint(stream->unit, stream->native, c->work);
         return UR_RESULT_SUCCESS;
     }

@@ -85,7 +85,7 @@ ur_result_t us_cuda_find_units(void)
     while (unit_count < us_min((uint64_t)count * us_cuda_switch.repeat, US_MAX_DEVICES)) {
         us_unit *unit = calloc(1, sizeof *unit);
         if (!unit)
-            return us_cuda_no_memory("a device");
+            return us_core_no_memory("a device");
         pthread_mutex_init(&unit->lock, NULL);
         units[unit_count] = unit;
         US_TRY(describe(unit, (int)(unit_count % count)));

@@ -6,7 +6,7 @@ if(NOT US_LEVEL_ZERO_INCLUDE_DIR)
 endif()
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 us_add_plugin(backend_level_zero ${sources})
-target_link_libraries(backend_level_zero PRIVATE us_module)
+target_link_libraries(backend_level_zero PRIVATE us_backend_common)
 target_include_directories(backend_level_zero SYSTEM PRIVATE ${US_LEVEL_ZERO_INCLUDE_DIR})
 
 # For the plain Level Zero programs among the tests, examples and benchmarks.

@@ -18,11 +18,6 @@ static void sub_units(us_unit *unit, us_unit *const **units, uint32_t *count)
     *count = unit->part_count;
 }
 
-static const us_unit_info *describe(us_unit *unit)
-{
-    return &unit->info;
-}
-
 static void close_unit(us_unit *unit)
 {
     (void)unit;
@@ -65,7 +60,7 @@ static ur_result_t describe_memory(ur_native_handle_t native, us_unit **unit, si
 {
     void *start = NULL;
     if (!(*unit = us_ze_owner_of((const void *)native)))
-        return us_ze_host.fail(UR_RESULT_ERROR_INVALID_MEM_OBJECT, 0,
+        return us_core->fail(UR_RESULT_ERROR_INVALID_MEM_OBJECT, 0,
                                "the native handle is not device memory of this context");
     US_TRY(ZE(MemGetAddressRange, us_ze.context, (const void *)native, &start, size));
     *size -= native - (uintptr_t)start;
@@ -88,7 +83,6 @@ static const us_backend backend = {
     .id = UR_BACKEND_LEVEL_ZERO,
     .unordered_streams = true,
     .enumerate = enumerate,
-    .describe = describe,
     .open = us_ze_open,
     .close = close_unit,
     .allocate = us_ze_allocate,
@@ -120,7 +114,8 @@ static const us_backend backend = {
 __attribute__((visibility("default"))) ur_result_t us_backend_start(const us_host *host,
                                                                     const us_backend **out)
 {
-    US_TRY(us_ze_load(host));
+    us_core = host;
+    US_TRY(us_ze_load());
     US_TRY(us_ze_discover());
     *out = &backend;
     return UR_RESULT_SUCCESS;

@@ -67,7 +67,7 @@ ur_result_t us_ze_binary_of(ze_module_handle_t module, us_bytes *out)
     US_TRY(ZE(ModuleGetNativeBinary, module, &size, NULL));
     uint8_t *data = malloc(size + 1);
     ur_result_t result =
-        data ? ZE(ModuleGetNativeBinary, module, &size, data) : us_ze_out_of_memory();
+        data ? ZE(ModuleGetNativeBinary, module, &size, data) : us_core_no_memory("a program");
     if (result == UR_RESULT_SUCCESS)
         *out = (us_bytes){data, size};
     else
@@ -107,7 +107,7 @@ static ur_result_t compile(us_unit *unit, const us_build *build, us_arena *arena
     const char **flags = US_NEW(arena, const char *, count);
     const ze_module_constants_t **constants = US_NEW(arena, const ze_module_constants_t *, count);
     if (!sizes || !images || !flags || !constants)
-        return us_ze_out_of_memory();
+        return us_core_no_memory("a program");
     bool has_constants = false;
     for (uint32_t i = 0; i < count; i++) {
         sizes[i] = build->sources[i].image.size;
@@ -115,7 +115,7 @@ static ur_result_t compile(us_unit *unit, const us_build *build, us_arena *arena
         flags[i] = build->options;
         has_constants |= build->sources[i].constant_count > 0;
         if (!(constants[i] = constants_of(&build->sources[i], arena)))
-            return us_ze_out_of_memory();
+            return us_core_no_memory("a program");
     }
     ze_module_program_exp_desc_t several = {.stype = ZE_STRUCTURE_TYPE_MODULE_PROGRAM_EXP_DESC,
                                             .count = count,
@@ -158,7 +158,7 @@ static ur_result_t load_cached(us_unit *unit, us_cache_key key, us_log *log,
     us_log text = {0};
     ur_result_t result = us_ze_load_binary(unit, (us_bytes){data, size}, &text, out);
     if (text.text && result != UR_RESULT_ERROR_INVALID_BINARY)
-        us_log_add(log, "%.*s", (int)text.length - 1, text.text);
+        us_log_add(log, "%s", us_log_message(&text));
     us_log_free(&text);
     free(data);
     return result;

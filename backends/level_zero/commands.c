@@ -164,7 +164,7 @@ ur_result_t us_ze_append(ze_command_list_handle_t list, us_unit *unit, const us_
     case US_WORK_FILL:
         return append_fill(list, unit, with_rows_joined(work->fill), events, staging);
     default:
-        if (us_ze_is_hint(work))
+        if (us_work_is_hint(work))
             append_hint(list, unit, work);
         return UR_RESULT_SUCCESS;
     }

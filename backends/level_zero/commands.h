@@ -10,11 +10,6 @@ typedef struct {
     uint32_t wait_count;
 } us_ze_events;
 
-static inline bool us_ze_is_hint(const us_work *work)
-{
-    return work->command == UR_COMMAND_USM_PREFETCH || work->command == UR_COMMAND_USM_ADVISE;
-}
-
 /* Whether the work is one command. Only then can it be given events. */
 bool us_ze_is_one_command(const us_unit *unit, const us_work *work);
 

@@ -152,11 +152,11 @@ static ur_result_t add_units(const us_ze_platform *platform, us_unit *parent, us
     if (found)
         US_TRY(list_devices(platform, parent, &found, devices));
     if (found && !(*units = (us_unit **)calloc(found, sizeof **units)))
-        return us_ze_out_of_memory();
+        return us_core_no_memory("the devices");
     for (uint32_t i = 0; i < found; i++) {
         us_unit *unit = calloc(1, sizeof *unit);
         if (!unit)
-            return us_ze_out_of_memory();
+            return us_core_no_memory("the devices");
         (*units)[(*count)++] = unit;
         unit->device = devices[i];
         unit->root = parent ? parent->root : unit;
@@ -176,7 +176,7 @@ static ur_result_t read_extensions(us_ze_platform *platform)
     US_TRY(ZE(DriverGetExtensionProperties, platform->driver, &count, NULL));
     ze_driver_extension_properties_t *all = calloc(count + 1, sizeof *all);
     if (!all)
-        return us_ze_out_of_memory();
+        return us_core_no_memory("the devices");
     ur_result_t result = ZE(DriverGetExtensionProperties, platform->driver, &count, all);
     for (uint32_t i = 0; i < count; i++) {
         platform->has_global_offset |= strcmp(all[i].name, ZE_GLOBAL_OFFSET_EXP_NAME) == 0;
@@ -192,7 +192,7 @@ static ur_result_t read_driver(us_ze_platform *platform)
     ze_api_version_t version = 0;
     US_TRY(ZE(DriverGetApiVersion, platform->driver, &version));
     if (version < ZE_API_VERSION_1_2)
-        return us_ze_host.fail(UR_RESULT_ERROR_UNSUPPORTED_VERSION, 0,
+        return us_core->fail(UR_RESULT_ERROR_UNSUPPORTED_VERSION, 0,
                                "the Level Zero driver has API %u.%u, and 1.2 is needed",
                                ZE_MAJOR_VERSION(version), ZE_MINOR_VERSION(version));
     platform->properties.stype = ZE_STRUCTURE_TYPE_DRIVER_PROPERTIES;
@@ -230,7 +230,7 @@ ur_result_t us_ze_discover(void)
     }
     if (us_ze.unit_count || failure != UR_RESULT_SUCCESS)
         return us_ze.unit_count ? UR_RESULT_SUCCESS : failure;
-    return us_ze_host.fail(UR_RESULT_ERROR_DEVICE_NOT_FOUND, 0, "no Level Zero driver has a GPU%s",
+    return us_core->fail(UR_RESULT_ERROR_DEVICE_NOT_FOUND, 0, "no Level Zero driver has a GPU%s",
                            getenv("ZE_AFFINITY_MASK") ? " that ZE_AFFINITY_MASK allows" : "");
 }
 

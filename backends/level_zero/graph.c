@@ -109,7 +109,7 @@ static bool keep(us_graph *graph, const void **data, size_t size)
 static ur_result_t copy_nodes(us_graph *graph, const us_graph_node *nodes)
 {
     if (!(graph->nodes = US_NEW(&graph->arena, node, graph->count + 1)))
-        return us_ze_out_of_memory();
+        return us_core_no_memory("a graph");
     for (uint32_t i = 0, last_barrier = 0; i < graph->count; i++) {
         node *copy = &graph->nodes[i];
         us_work *work = &copy->work;
@@ -121,7 +121,7 @@ static ur_result_t copy_nodes(us_graph *graph, const us_graph_node *nodes)
              !keep(graph, &work->launch.args, work->launch.function->info.args_size)) ||
             (work->kind == US_WORK_FILL &&
              !keep(graph, &work->fill.pattern.data, work->fill.pattern.size)))
-            return us_ze_out_of_memory();
+            return us_core_no_memory("a graph");
     }
     return UR_RESULT_SUCCESS;
 }
@@ -146,7 +146,7 @@ static ur_result_t create(us_unit *unit, const us_graph_node *nodes, uint32_t co
     }
     us_graph *graph = calloc(1, sizeof *graph);
     if (!graph)
-        return us_ze_out_of_memory();
+        return us_core_no_memory("a graph");
     graph->unit = unit;
     graph->count = count;
     pthread_mutex_init(&graph->lock, NULL);

@@ -35,7 +35,7 @@ static ur_result_t create_kernel(us_instance *instance, const us_function *funct
         return UR_RESULT_SUCCESS;
     us_ze_kernel *kernel = calloc(1, sizeof *kernel);
     if (!kernel)
-        return us_ze_out_of_memory();
+        return us_core_no_memory("a kernel");
     pthread_mutex_init(&kernel->lock, NULL);
     ze_kernel_desc_t desc = {.stype = ZE_STRUCTURE_TYPE_KERNEL_DESC, .pKernelName = function->name};
     ur_result_t result = ZE(KernelCreate, instance->module, &desc, &kernel->handle);
@@ -67,10 +67,10 @@ static ur_result_t share_out_slots(us_function *function, uint32_t count)
 {
     uint32_t size = US_ARGS_LIMIT / (uint32_t)us_max(count, 1) / US_ARGS_ALIGN * US_ARGS_ALIGN;
     if (size < sizeof(us_sized_slot) + sizeof(void *))
-        return us_ze_host.fail(UR_RESULT_ERROR_UNSUPPORTED_FEATURE, 0,
+        return us_core->fail(UR_RESULT_ERROR_UNSUPPORTED_FEATURE, 0,
                                "kernel %s has too many parameters: %u", function->name, count);
     if (!(function->own_params = calloc(count + 1, sizeof(us_param))))
-        return us_ze_out_of_memory();
+        return us_core_no_memory("a kernel");
     for (uint32_t i = 0; i < count; i++)
         function->own_params[i] = (us_param){i * size, size, US_PARAM_SIZED};
     function->info = (us_kernel_info){.name = function->name,
@@ -121,7 +121,7 @@ ur_result_t us_ze_code_function(us_code *code, uint32_t index, us_function **fun
     pthread_mutex_unlock(&code->lock);
     /* Where both refuse the kernel, the index says why. */
     if (result != UR_RESULT_SUCCESS && refusal != UR_RESULT_SUCCESS && log.text)
-        result = us_ze_host.fail(refusal, 0, "%.*s", (int)log.length - 1, log.text);
+        result = us_core->fail(refusal, 0, "%s", us_log_message(&log));
     us_log_free(&log);
     return result;
 }
@@ -199,7 +199,7 @@ static ur_result_t set_arguments(us_ze_kernel *kernel, const us_kernel_info *inf
                                  const uint8_t *args)
 {
     if (!kernel->args && !(kernel->args = malloc(info->args_size + 1)))
-        return us_ze_out_of_memory();
+        return us_core_no_memory("a kernel");
     bool is_known = kernel->has_args && !kernel->is_exposed;
     kernel->has_args = false;
     for (uint32_t i = 0; i < info->param_count; i++) {
@@ -220,7 +220,7 @@ static ur_result_t set_offset(us_ze_kernel *kernel, const uint64_t wide[3])
 {
     const uint32_t offset[] = {(uint32_t)wide[0], (uint32_t)wide[1], (uint32_t)wide[2]};
     if ((wide[0] | wide[1] | wide[2]) > (us_ze.has_global_offset ? UINT32_MAX : 0))
-        return us_ze_host.fail(UR_RESULT_ERROR_INVALID_VALUE, 0, "the driver takes %s",
+        return us_core->fail(UR_RESULT_ERROR_INVALID_VALUE, 0, "the driver takes %s",
                                us_ze.has_global_offset ? "global offsets of 32 bits only"
                                                        : "no global offsets");
     bool is_known = !kernel->is_exposed || !us_ze.has_global_offset;
@@ -252,7 +252,7 @@ ur_result_t us_ze_append_launch(ze_command_list_handle_t list, const us_unit *un
     for (size_t i = 0; i < 3; i++) {
         uint64_t count = launch->range.global_size[i] / launch->range.local_size[i];
         if (count > unit->max_group_count[i])
-            return us_ze_host.fail(UR_RESULT_ERROR_INVALID_WORK_GROUP_SIZE, 0,
+            return us_core->fail(UR_RESULT_ERROR_INVALID_WORK_GROUP_SIZE, 0,
                                    "%" PRIu64 " work-groups in dimension %zu exceed the %u of %s",
                                    count, i, unit->max_group_count[i], unit->info.name);
         counts[i] = (uint32_t)count;
@@ -287,13 +287,13 @@ ur_result_t us_ze_kernel_adopt(us_code *code, ur_native_handle_t native, bool ow
     US_TRY(ZE(KernelGetName, handle, &size, NULL));
     char *name = calloc(1, size + 1);
     if (!name)
-        return us_ze_out_of_memory();
+        return us_core_no_memory("a kernel");
     ur_result_t result = ZE(KernelGetName, handle, &size, name);
     for (*index = 0; *index < code->function_count; ++*index)
         if (strcmp(code->functions[*index].name, name) == 0)
             break;
     if (result == UR_RESULT_SUCCESS && *index == code->function_count)
-        result = us_ze_host.fail(UR_RESULT_ERROR_INVALID_KERNEL_NAME, 0,
+        result = us_core->fail(UR_RESULT_ERROR_INVALID_KERNEL_NAME, 0,
                                  "the program has no kernel %s", name);
     free(name);
     US_TRY(result);

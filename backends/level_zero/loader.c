@@ -9,7 +9,6 @@
 #include <string.h>
 
 us_ze_functions ze;
-us_host us_ze_host;
 
 /* The launcher does this too, for plain programs. Once the driver is loaded its bare name finds
  * it, and that has no comma to break the loader's list. */
@@ -20,34 +19,28 @@ static ur_result_t offer_simulated_driver(void)
     if (!us_option_switch(US_OPTION_SIMULATE_DRIVER) || (offered && strstr(offered, name)))
         return UR_RESULT_SUCCESS;
     us_log log = {0};
-    ur_result_t result = UR_RESULT_SUCCESS;
     if (!us_plugin_symbol("driver_level_zero", "zeGetGlobalProcAddrTable", &log))
-        result =
-            us_ze_host.fail(UR_RESULT_ERROR_UNINITIALIZED, 0, "%s", log.text ? log.text : name);
-    else if (setenv(variable, name, 1) != 0)
-        result = us_ze_out_of_memory();
-    us_log_free(&log);
-    return result;
+        return us_core_report(UR_RESULT_ERROR_UNINITIALIZED, &log);
+    return setenv(variable, name, 1) == 0 ? UR_RESULT_SUCCESS : us_core_no_memory(variable);
 }
 
-ur_result_t us_ze_load(const us_host *host)
+ur_result_t us_ze_load(void)
 {
-    us_ze_host = *host;
     US_TRY(offer_simulated_driver());
     void *loader = dlopen("libze_loader.so.1", RTLD_LAZY | RTLD_NODELETE);
     if (!loader)
-        return host->fail(UR_RESULT_ERROR_UNINITIALIZED, 0,
+        return us_core->fail(UR_RESULT_ERROR_UNINITIALIZED, 0,
                           "the Level Zero loader cannot be opened (%s); Debian has it in libze1",
                           dlerror());
 #define X(name)                                                      \
     if (!(ze.name = (__typeof__(ze.name))dlsym(loader, "ze" #name))) \
-        return host->fail(UR_RESULT_ERROR_UNINITIALIZED, 0,          \
+        return us_core->fail(UR_RESULT_ERROR_UNINITIALIZED, 0,          \
                           "the Level Zero loader is too old: it has no %s", "ze" #name);
     US_ZE_FUNCTIONS(X)
 #undef X
     ze_result_t code = ze.Init(ZE_INIT_FLAG_GPU_ONLY);
     if (code == ZE_RESULT_ERROR_UNINITIALIZED)
-        return host->fail(UR_RESULT_ERROR_UNINITIALIZED, (int32_t)code,
+        return us_core->fail(UR_RESULT_ERROR_UNINITIALIZED, (int32_t)code,
                           "the Level Zero loader finds no driver with a GPU; install Intel's "
                           "(libze-intel-gpu1), or pass --simulate-driver");
     return us_ze_check("zeInit", code);
@@ -90,8 +83,8 @@ ur_result_t us_ze_fail(const char *call, ze_result_t code)
     };
     for (size_t i = 0; i < US_COUNT(errors); i++)
         if (errors[i].code == code)
-            return us_ze_host.fail(errors[i].result, (int32_t)code, "%s gives ZE_RESULT_ERROR_%s",
+            return us_core->fail(errors[i].result, (int32_t)code, "%s gives ZE_RESULT_ERROR_%s",
                                    call, errors[i].name);
-    return us_ze_host.fail(UR_RESULT_ERROR_ADAPTER_SPECIFIC, (int32_t)code, "%s gives 0x%x", call,
+    return us_core->fail(UR_RESULT_ERROR_ADAPTER_SPECIFIC, (int32_t)code, "%s gives 0x%x", call,
                            code);
 }

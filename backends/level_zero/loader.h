@@ -2,8 +2,7 @@
  *
  * Threads: us_ze_load once, before all else; then any call from any thread. */
 #pragma once
-#include "runtime/backend.h"
-#include "support/try.h"
+#include "backends/common/core.h"
 
 #include <level_zero/ze_api.h>
 
@@ -45,18 +44,11 @@ typedef struct {
 } us_ze_functions;
 
 extern us_ze_functions ze;
-extern us_host us_ze_host;
 
-ur_result_t us_ze_load(const us_host *host);
+ur_result_t us_ze_load(void);
 
 /* Records the call and its code as the cause, and returns the nearest result of ours. */
 ur_result_t us_ze_fail(const char *call, ze_result_t code);
-
-static inline ur_result_t us_ze_out_of_memory(void)
-{
-    us_ze_host.fail(UR_RESULT_ERROR_OUT_OF_HOST_MEMORY, 0, "out of memory");
-    return UR_RESULT_ERROR_OUT_OF_HOST_MEMORY;
-}
 
 static inline ur_result_t us_ze_check(const char *call, ze_result_t code)
 {

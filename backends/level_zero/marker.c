@@ -33,7 +33,7 @@ static ur_result_t open_pool(bool timed)
                                  .count = EVENTS_PER_POOL};
     event_pool *pool = calloc(1, sizeof *pool);
     if (!pool)
-        return us_ze_out_of_memory();
+        return us_core_no_memory("an event");
     ur_result_t result = ZE(EventPoolCreate, us_ze.context, &desc, 0, NULL, &pool->handle);
     if (result == UR_RESULT_SUCCESS)
         supplies[timed].open = pool;
@@ -67,7 +67,7 @@ static ur_result_t take(bool timed, us_marker **out)
         return UR_RESULT_SUCCESS;
     }
     us_marker *marker = calloc(1, sizeof *marker);
-    ur_result_t result = marker ? create_event(timed, marker) : us_ze_out_of_memory();
+    ur_result_t result = marker ? create_event(timed, marker) : us_core_no_memory("an event");
     if (result == UR_RESULT_SUCCESS)
         *out = marker;
     else
@@ -130,7 +130,7 @@ ur_result_t us_ze_marker_adopt(us_unit *unit, ur_native_handle_t native, bool ow
                                us_marker **out)
 {
     if (!(*out = malloc(sizeof **out)))
-        return us_ze_out_of_memory();
+        return us_core_no_memory("an event");
     **out = (us_marker){
         .event = (ze_event_handle_t)native, .references = 1, .is_owned = owned, .unit = unit};
     return UR_RESULT_SUCCESS;
@@ -177,7 +177,7 @@ ur_result_t us_ze_marker_keep(us_marker *marker, us_marker *other)
         uint32_t capacity = 2 * marker->kept_capacity + 2;
         us_marker **kept = (us_marker **)reallocarray((void *)marker->kept, capacity, sizeof *kept);
         if (!kept)
-            return us_ze_out_of_memory();
+            return us_core_no_memory("an event");
         marker->kept = kept;
         marker->kept_capacity = capacity;
     }
@@ -224,7 +224,7 @@ ur_result_t us_ze_marker_sync(us_marker *marker, us_sync how, ur_event_status_t 
 ur_result_t us_ze_marker_times(us_marker *marker, uint64_t *start, uint64_t *end)
 {
     if (!marker->timed)
-        return us_ze_host.fail(UR_RESULT_ERROR_PROFILING_INFO_NOT_AVAILABLE, 0,
+        return us_core->fail(UR_RESULT_ERROR_PROFILING_INFO_NOT_AVAILABLE, 0,
                                "the event has no timestamps");
     ze_kernel_timestamp_result_t first, last;
     US_TRY(ZE(EventQueryKernelTimestamp, (marker->start ? marker->start : marker)->event, &first));

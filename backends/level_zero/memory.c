@@ -41,7 +41,7 @@ static ur_result_t list_block(block memory)
         *listed = memory;
     if (!listed || !tsearch(listed, &blocks, compare)) {
         free(listed);
-        return us_ze_out_of_memory();
+        return us_core_no_memory("a list of allocations");
     }
     /* This is also where a driver that commits lazily finds that the device is full. */
     US_TRY(make_resident(&memory, memory.owner));
@@ -66,7 +66,7 @@ ur_result_t us_ze_allocate(us_unit *unit, const us_allocation_request *request, 
     if (request->kind == US_MEMORY_HOST)
         return ZE(MemAllocHost, us_ze.context, &on_host, size, alignment, out);
     if (size > unit->info.max_allocation_bytes)
-        return us_ze_host.fail(UR_RESULT_ERROR_INVALID_USM_SIZE, 0,
+        return us_core->fail(UR_RESULT_ERROR_INVALID_USM_SIZE, 0,
                                "%s allocates at most %zu bytes at once", unit->info.name,
                                (size_t)unit->info.max_allocation_bytes);
     US_TRY(request->kind == US_MEMORY_SHARED
@@ -152,7 +152,7 @@ static ur_result_t enable(us_unit *from, us_unit *to)
 {
     grant *added = malloc(sizeof *added);
     if (!added)
-        return us_ze_out_of_memory();
+        return us_core_no_memory("peer access");
     *added = (grant){grants, from, to};
     walk w = {added, UR_RESULT_SUCCESS};
     twalk_r(blocks, extend_residency, &w);

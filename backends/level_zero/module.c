@@ -17,7 +17,7 @@ static ur_result_t create_instance(us_unit *unit, us_code *code, ze_module_handl
     us_instance *instance = *out =
         calloc(1, sizeof *instance + code->function_count * sizeof *instance->kernels);
     if (!instance)
-        return us_ze_out_of_memory();
+        return us_core_no_memory("a program");
     *instance = (us_instance){code, unit, module};
     return UR_RESULT_SUCCESS;
 }
@@ -35,7 +35,7 @@ ur_result_t us_ze_code_own_kernel(us_code *code, ze_kernel_handle_t kernel)
 {
     owned_kernel *added = malloc(sizeof *added);
     if (!added)
-        return us_ze_out_of_memory();
+        return us_core_no_memory("a program");
     pthread_mutex_lock(&code->lock);
     *added = (owned_kernel){code->owned_kernels, kernel};
     code->owned_kernels = added;
@@ -63,14 +63,12 @@ void us_ze_code_destroy(us_code *code)
 /* From the index, since a driver may add kernels of its own; or else from the module. */
 static ur_result_t list_functions(us_code *code, ze_module_handle_t module)
 {
-    uint32_t count = 0;
+    uint32_t count = code->index ? us_module_kernel_count(code->index) : 0;
     if (!code->index)
         US_TRY(ZE(ModuleGetKernelNames, module, &count, NULL));
-    while (code->index && us_module_kernel_name(code->index, count))
-        count++;
     const char **names = (const char **)calloc(count + 1, sizeof *names);
     code->functions = calloc(count + 1, sizeof *code->functions);
-    ur_result_t result = names && code->functions ? UR_RESULT_SUCCESS : us_ze_out_of_memory();
+    ur_result_t result = names && code->functions ? UR_RESULT_SUCCESS : us_core_no_memory("a program");
     if (result == UR_RESULT_SUCCESS && !code->index && count)
         result = ZE(ModuleGetKernelNames, module, &count, names);
     for (uint32_t i = 0; names && code->functions && result == UR_RESULT_SUCCESS && i < count; i++)
@@ -101,7 +99,7 @@ static ur_result_t create_code(us_unit *unit, us_module *index, ze_module_handle
         us_ze_code_destroy(code);
     } else {
         us_module_destroy(index);
-        result = us_ze_out_of_memory();
+        result = us_core_no_memory("a program");
     }
     if (module && owned)
         ze.ModuleDestroy(module);
@@ -113,17 +111,11 @@ ur_result_t us_ze_code_adopt(us_unit *unit, ur_native_handle_t native, bool owne
     return create_code(unit, NULL, (ze_module_handle_t)native, owned, out);
 }
 
-static bool is_spirv(us_bytes image)
-{
-    return image.size >= 4 && (memcmp(image.data, "\x03\x02\x23\x07", 4) == 0 ||
-                               memcmp(image.data, "\x07\x23\x02\x03", 4) == 0);
-}
-
 ur_result_t us_ze_code_build(us_unit *unit, const us_build *build, us_log *log, us_code **out)
 {
     us_module *index = NULL;
     ze_module_handle_t module = NULL;
-    if (build->source_count == 1 && !is_spirv(build->sources->image)) {
+    if (build->source_count == 1 && !us_is_spirv(build->sources->image)) {
         US_TRY(us_ze_load_binary(unit, build->sources->image, log, &module));
         return create_code(unit, NULL, module, true, out);
     }
@@ -160,12 +152,9 @@ ur_result_t us_ze_instance_load(us_unit *unit, us_code *code, us_instance **out)
         return result;
     ze_module_handle_t module = NULL;
     us_log log = {0};
-    result = us_ze_load_binary(unit, code->binary, &log, &module);
-    if (result != UR_RESULT_SUCCESS && log.text)
-        us_ze_host.fail(result, 0, "%.*s", (int)log.length - 1, log.text);
-    us_log_free(&log);
-    if (result == UR_RESULT_SUCCESS &&
-        (result = create_instance(unit, code, module, out)) != UR_RESULT_SUCCESS)
+    US_TRY(us_core_report(us_ze_load_binary(unit, code->binary, &log, &module), &log));
+    result = create_instance(unit, code, module, out);
+    if (result != UR_RESULT_SUCCESS)
         ze.ModuleDestroy(module);
     return result;
 }
@@ -179,8 +168,5 @@ void us_ze_instance_unload(us_instance *instance)
 ur_result_t us_ze_instance_variable(us_instance *instance, const char *name, void **address,
                                     size_t *size)
 {
-    ur_result_t result = ZE(ModuleGetGlobalPointer, instance->module, name, size, address);
-    if (result != UR_RESULT_ERROR_INVALID_VALUE)
-        return result;
-    return us_ze_host.fail(result, 0, "the program has no variable '%s'", name);
+    return ZE(ModuleGetGlobalPointer, instance->module, name, size, address);
 }

@@ -35,7 +35,7 @@ static ur_result_t create(us_unit *unit, us_stream **out)
     us_ze_reap_streams();
     us_stream *stream = *out = calloc(1, sizeof *stream);
     if (!stream)
-        return us_ze_out_of_memory();
+        return us_core_no_memory("a queue");
     stream->unit = unit;
     stream->number = ++created;
     stream->queue_index = unit->next_queue++;
@@ -166,7 +166,7 @@ static ur_result_t add_wait(submission *s, us_marker *marker)
         ze_event_handle_t *waits =
             (ze_event_handle_t *)reallocarray((void *)stream->waits, capacity, sizeof *waits);
         if (!waits)
-            return us_ze_out_of_memory();
+            return us_core_no_memory("a queue");
         stream->waits = waits;
         stream->wait_capacity = capacity;
     }
@@ -261,7 +261,7 @@ static void abandon(submission *s)
 /* Empty work whose turn has come already needs no trip to the device. */
 static bool is_over_at_once(const us_stream *stream, const us_work *work, bool follows_all)
 {
-    if (work->kind != US_WORK_NONE || work->timed || us_ze_is_hint(work) ||
+    if (work->kind != US_WORK_NONE || work->timed || us_work_is_hint(work) ||
         (follows_all && (stream->is_exposed || !is_idle(stream))))
         return false;
     for (uint32_t i = 0; i < work->wait_count; i++)

@@ -29,9 +29,7 @@ ur_result_t us_cpu_program_create(const us_build *build, us_log *log, us_cpu_pro
     if (result != UR_RESULT_SUCCESS)
         return result;
 
-    uint32_t count = 0;
-    while (us_module_kernel_name(module, count))
-        count++;
+    uint32_t count = us_module_kernel_count(module);
     us_cpu_program *program = calloc(1, sizeof *program + count * sizeof(kernel_node *));
     if (!program) {
         us_module_destroy(module);

@@ -21,7 +21,7 @@ ur_result_t us_devices_create(us_unit *const *units, uint32_t count, ur_device_h
         ur_device_handle_t device = &devices[i];
         us_object_init(&device->object, US_KIND_DEVICE);
         device->unit = units[i];
-        device->info = us_driver.describe(units[i]);
+        device->info = us_describe_unit(units[i]);
         device->whole = device;
         device->parent = parent;
         device->compute_units = device->info->compute_units;

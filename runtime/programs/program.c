@@ -153,8 +153,7 @@ static ur_result_t give_il(ur_program_handle_t program, us_bytes il)
 {
     if (!il.size)
         return us_fail(UR_RESULT_ERROR_INVALID_SIZE, "the IL is empty");
-    if (il.size < 4 || (memcmp(il.data, "\x03\x02\x23\x07", 4) != 0 &&
-                        memcmp(il.data, "\x07\x23\x02\x03", 4) != 0))
+    if (!us_is_spirv(il))
         return us_fail(UR_RESULT_ERROR_INVALID_BINARY,
                        "the IL does not start with SPIR-V's magic number");
     us_sources *sources;

@@ -13,7 +13,7 @@ static ur_result_t find_variable(ur_program_handle_t program, uint32_t home, con
     us_instance *instance;
     US_TRY(us_program_instance(program, home, &instance));
     ur_result_t result = us_driver.instance_variable(instance, name, address, size);
-    if (result == UR_RESULT_ERROR_INVALID_VALUE || result == UR_RESULT_ERROR_INVALID_GLOBAL_NAME)
+    if (result == UR_RESULT_ERROR_INVALID_VALUE)
         return us_fail(UR_RESULT_ERROR_INVALID_VALUE, "the program has no variable '%s'", name);
     return result;
 }

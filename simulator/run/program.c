@@ -36,9 +36,7 @@ ur_result_t us_sim_code_build(us_unit *unit, const us_build *build, us_log *log,
     if (result != UR_RESULT_SUCCESS)
         return result;
     us_module *module = us_cpu_program_module(program);
-    uint32_t count = 0;
-    while (us_module_kernel_name(module, count))
-        count++;
+    uint32_t count = us_module_kernel_count(module);
     us_code *code = calloc(1, sizeof *code + count * sizeof *code->functions);
     if (!code) {
         us_cpu_program_destroy(program);
@@ -125,8 +123,7 @@ ur_result_t us_sim_instance_variable(us_instance *instance, const char *name, vo
     size_t offset = 0;
     if (!instance->variables ||
         !us_module_find_variable(instance->code->module, name, &offset, size))
-        return us_sim.host.fail(UR_RESULT_ERROR_INVALID_VALUE, 0,
-                                "the program has no variable '%s'", name);
+        return UR_RESULT_ERROR_INVALID_VALUE;
     *address = (void *)(instance->variables->base + offset);
     return UR_RESULT_SUCCESS;
 }

@@ -110,7 +110,7 @@ static uint32_t device_of(us_unit *unit)
     while (index < count && index < US_MAX_DEVICES - 1 && units[index] != unit)
         index++;
     if (!timeline.named[index])
-        us_draw_device(timeline.events, index, inner->describe(unit)->name);
+        us_draw_device(timeline.events, index, us_describe_unit(unit)->name);
     timeline.named[index] = true;
     return index;
 }

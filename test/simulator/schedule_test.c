@@ -120,7 +120,7 @@ static void print_schedule(void)
     submit(stream, launch_work(0, "sub_group_size", 64, 64, tickets, NULL), NULL);
     finish(stream);
     REQUIRE(*counter == KERNELS * GROUPS &&
-            tickets[0] == (int)sim->describe(units[0])->sub_group_sizes[0]);
+            tickets[0] == (int)us_describe_unit(units[0])->sub_group_sizes[0]);
     /* The sub-group size, the first kernel's turn, its first group's turn, and then all. */
     printf("%d %d %d ", tickets[0], tickets[1] / GROUPS, tickets[1] % GROUPS);
     for (size_t i = 1; i <= KERNELS * GROUPS; i++)
@@ -263,7 +263,7 @@ static void second_allocation_fails(void)
 {
     OK(try_allocate(0, 8));
     REQUIRE(try_allocate(1, 8) == UR_RESULT_ERROR_OUT_OF_DEVICE_MEMORY);
-    REQUIRE(sim->free_bytes(units[1]) == sim->describe(units[1])->memory_bytes);
+    REQUIRE(sim->free_bytes(units[1]) == us_describe_unit(units[1])->memory_bytes);
     OK(try_allocate(1, 8));
 }
 

@@ -1,12 +1,12 @@
 /* backend.c: the host's processors as one device. */
 #include "backends/native_cpu/backend/code.h"
-#include "backends/native_cpu/backend/core.h"
+#include "backends/common/core.h"
 #include "backends/native_cpu/backend/memory.h"
 #include "backends/native_cpu/backend/stream.h"
 #include "backends/native_cpu/machine.h"
 #include "backends/native_cpu/pool.h"
 #include "backends/native_cpu/switches.h"
-#include "support/clock.h"
+#include "backends/common/defaults.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -55,29 +55,6 @@ static ur_result_t enumerate(us_unit *const **units, uint32_t *count)
     return UR_RESULT_SUCCESS;
 }
 
-static const us_unit_info *describe(us_unit *unit)
-{
-    return &unit->info;
-}
-
-/* Threads start when work needs them, so there is nothing to open or close. */
-static ur_result_t open_unit(us_unit *unit)
-{
-    (void)unit;
-    return UR_RESULT_SUCCESS;
-}
-
-static void close_unit(us_unit *unit)
-{
-    (void)unit;
-}
-
-static uint64_t read_clock(us_unit *unit)
-{
-    (void)unit;
-    return us_nanoseconds();
-}
-
 static uint32_t max_cooperative_groups(us_unit *unit, us_function *function, uint32_t group_items,
                                        uint32_t dynamic_local_bytes)
 {
@@ -91,9 +68,8 @@ static const us_backend backend = {
     .splits_compute_units = true,
     .streams_per_queue = STREAMS_PER_QUEUE,
     .enumerate = enumerate,
-    .describe = describe,
-    .open = open_unit,
-    .close = close_unit,
+    .open = us_default_open,
+    .close = us_default_close,
     .allocate = us_memory_allocate,
     .free = us_memory_free,
     .free_bytes = us_memory_free_bytes,
@@ -103,7 +79,7 @@ static const us_backend backend = {
     .marker_sync = us_marker_sync,
     .marker_times = us_marker_times,
     .marker_release = us_marker_release,
-    .clock = read_clock,
+    .clock = us_default_clock,
     .code_build = us_code_build,
     .code_destroy = us_code_destroy,
     .code_kernel_name = us_code_kernel_name,

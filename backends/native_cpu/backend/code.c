@@ -1,6 +1,6 @@
 #include "backends/native_cpu/backend/code.h"
 
-#include "backends/native_cpu/backend/core.h"
+#include "backends/common/core.h"
 #include "backends/native_cpu/backend/memory.h"
 #include "backends/native_cpu/program.h"
 
@@ -46,7 +46,7 @@ ur_result_t us_code_function(us_code *code, uint32_t index, us_function **functi
         us_cpu_program_kernel((us_cpu_program *)code, index, &settings, &log, &kernel);
     *function = (us_function *)kernel;
     *info = kernel ? us_cpu_kernel_info(kernel) : NULL;
-    return us_report(result, &log);
+    return us_core_report(result, &log);
 }
 
 void us_code_suggest_local_size(us_unit *unit, us_function *function, us_range *range)
@@ -60,7 +60,7 @@ ur_result_t us_instance_load(us_unit *unit, us_code *code, us_instance **out)
 {
     us_instance *instance = calloc(1, sizeof *instance);
     if (!instance)
-        return us_report_no_memory("a program");
+        return us_core_no_memory("a program");
     instance->module = module_of(code);
 
     const us_allocation_request request = {.kind = US_MEMORY_DEVICE,
@@ -90,8 +90,7 @@ ur_result_t us_instance_variable(us_instance *instance, const char *name, void *
 {
     size_t offset;
     if (!us_module_find_variable(instance->module, name, &offset, size))
-        return us_core->fail(UR_RESULT_ERROR_INVALID_VALUE, 0, "the program has no variable %s",
-                             name);
+        return UR_RESULT_ERROR_INVALID_VALUE;
     *address = instance->variables + offset;
     return UR_RESULT_SUCCESS;
 }
@@ -108,5 +107,5 @@ ur_result_t us_code_prepare(const us_launch *launch, us_cpu_launch *out)
     out->small_allocations = us_memory_is_small() && !us_core->has_large_host_buffer();
     out->tag = 0;
     us_log log = {0};
-    return us_report(us_cpu_prepare(out, &log), &log);
+    return us_core_report(us_cpu_prepare(out, &log), &log);
 }

@@ -1,6 +1,6 @@
 #include "backends/native_cpu/backend/memory.h"
 
-#include "backends/native_cpu/backend/core.h"
+#include "backends/common/core.h"
 #include "backends/native_cpu/machine.h"
 #include "backends/native_cpu/pages.h"
 #include "support/numbers.h"

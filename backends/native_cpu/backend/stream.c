@@ -4,7 +4,7 @@
 #include "backends/native_cpu/backend/stream.h"
 
 #include "backends/native_cpu/backend/action.h"
-#include "backends/native_cpu/backend/core.h"
+#include "backends/common/core.h"
 #include "backends/native_cpu/brief_lock.h"
 #include "backends/native_cpu/pool.h"
 #include "support/clock.h"
@@ -362,7 +362,7 @@ static ur_result_t run_at_once(us_stream *stream, const us_work *work, us_action
 {
     us_marker *marker = done && work->timed ? new_command(stream, work, action, 1) : &ran_at_once;
     if (!marker)
-        return us_report_no_memory("a command");
+        return us_core_no_memory("a command");
 
     us_log log = {0};
     if (marker->timed)
@@ -376,7 +376,7 @@ static ur_result_t run_at_once(us_stream *stream, const us_work *work, us_action
         us_marker_release(marker);
     else if (done)
         *done = marker;
-    return us_report(result, &log);
+    return us_core_report(result, &log);
 }
 
 ur_result_t us_stream_submit(us_stream *stream, const us_work *work, us_marker **done)
@@ -390,7 +390,7 @@ ur_result_t us_stream_submit(us_stream *stream, const us_work *work, us_marker *
 
     us_marker *command = new_command(stream, work, &action, done ? 2 : 1);
     if (!command)
-        return us_report_no_memory("a command");
+        return us_core_no_memory("a command");
     if (done)
         *done = command;
     lock();
@@ -431,7 +431,7 @@ ur_result_t us_stream_create(us_unit *unit, const us_stream_request *request, us
 
     us_stream *stream = malloc(sizeof *stream);
     if (!stream)
-        return us_report_no_memory("a queue");
+        return us_core_no_memory("a queue");
     *stream = (us_stream){.task.run = drive,
                           .references = 1,
                           .idle = true,

@@ -3,15 +3,6 @@
 
 #include <string.h>
 
-static bool recognises(us_bytes image)
-{
-    uint32_t magic;
-    if (image.size < sizeof magic)
-        return false;
-    memcpy(&magic, image.data, sizeof magic);
-    return magic == SpvMagicNumber || __builtin_bswap32(magic) == SpvMagicNumber;
-}
-
 static void index_sources(us_module *module, const us_build *build, const us_escape *escape)
 {
     spv_program *program = module->program = US_NEW(&module->arena, spv_program, 1);
@@ -36,5 +27,5 @@ static void init_variables(const us_module *module, uint64_t address, void *imag
     }
 }
 
-const us_format us_spirv_format = {US_FORMAT_SPIRV, recognises, index_sources, spv_describe,
+const us_format us_spirv_format = {US_FORMAT_SPIRV, us_is_spirv, index_sources, spv_describe,
                                    init_variables};

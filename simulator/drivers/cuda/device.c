@@ -57,7 +57,7 @@ us_unit *us_cu_unit(CUdevice device)
 
 const us_unit_info *us_cu_info(CUdevice device)
 {
-    return us_engine.describe(units[device]);
+    return us_describe_unit(units[device]);
 }
 
 int us_cu_architecture(CUdevice device)

@@ -72,7 +72,7 @@ static void start(void)
     for (uint32_t i = 0; i < count; i++) {
         ze_device_handle_t device = &driver.devices[i];
         *device = (struct _ze_device_handle_t){
-            {.kind = ZE_DEVICE}, units[i], us_engine.describe(units[i]), i, NULL};
+            {.kind = ZE_DEVICE}, units[i], us_describe_unit(units[i]), i, NULL};
         for (size_t tile = 0; tile < TILES; tile++) {
             driver.tiles[i][tile] = *device;
             driver.tiles[i][tile].parent = device;

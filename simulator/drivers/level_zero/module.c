@@ -260,9 +260,7 @@ ze_result_t zeModuleGetKernelNames(ze_module_handle_t hModule, uint32_t *pCount,
 {
     ZE_ENTER(hModule, ZE_MODULE);
     ZE_REQUIRE(pCount, INVALID_NULL_POINTER);
-    uint32_t count = 0;
-    while (us_module_kernel_name(hModule->index, count))
-        count++;
+    uint32_t count = us_module_kernel_count(hModule->index);
     for (uint32_t i = ze_answer_count(pCount, pNames, count); i--;)
         pNames[i] = us_module_kernel_name(hModule->index, i);
     return ZE_RESULT_SUCCESS;

@@ -1,0 +1,3 @@
+#include "backends/common/core.h"
+
+const us_host *us_core;
