@@ -46,13 +46,14 @@ static void triad(void *streaming, unsigned seat, uint64_t begin, uint64_t end)
 }
 
 /* With and without streaming stores, whichever is faster. */
-static void measure(const char *name, us_loop_body *body, unsigned arrays, size_t bytes_each)
+static void measure(const char *name, us_pool_loop_body *body, unsigned arrays, size_t bytes_each)
 {
     const uint64_t lines = bytes_each / (PER_LINE * sizeof(vector));
     uint64_t best = UINT64_MAX;
     for (int run = 0; run < 2 * RUNS; run++) {
         uint64_t start = us_nanoseconds();
-        us_pool_run(&(us_loop){.body = body, .context = run < RUNS ? a : NULL, .count = lines});
+        us_pool_run(
+            &(us_pool_loop){.body = body, .context = run < RUNS ? a : NULL, .count = lines});
         best = us_min(best, us_nanoseconds() - start);
     }
     printf("%s %.1f\n", name, (double)(arrays * bytes_each) / best);
@@ -60,7 +61,7 @@ static void measure(const char *name, us_loop_body *body, unsigned arrays, size_
 
 int main(void)
 {
-    size_t cache = us_cpu_machine()->cache_bytes, count = cache / sizeof(vector) + STAGGER;
+    size_t cache = us_this_machine()->cache_bytes, count = cache / sizeof(vector) + STAGGER;
     size_t size = us_round_up(3 * count * sizeof(vector), HUGE_PAGE);
     a = aligned_alloc(HUGE_PAGE, size);
     if (!a) {

@@ -126,17 +126,7 @@ ur_result_t us_urContextCreate(uint32_t count, const ur_device_handle_t *devices
     return result;
 }
 
-ur_result_t us_urContextRetain(ur_context_handle_t context)
-{
-    us_context_retain(context);
-    return UR_RESULT_SUCCESS;
-}
-
-ur_result_t us_urContextRelease(ur_context_handle_t context)
-{
-    us_context_release(context);
-    return UR_RESULT_SUCCESS;
-}
+US_COUNTED(Context, ur_context_handle_t, context)
 
 ur_result_t us_urContextGetInfo(ur_context_handle_t context, ur_context_info_t property,
                                 size_t capacity, void *value, size_t *size)
@@ -147,8 +137,7 @@ ur_result_t us_urContextGetInfo(ur_context_handle_t context, ur_context_info_t p
     case UR_CONTEXT_INFO_DEVICES:
         return us_answer_bytes(query, (const void *)context->devices,
                                context->device_count * sizeof(ur_device_handle_t));
-    case UR_CONTEXT_INFO_REFERENCE_COUNT:
-        return us_answer_u32(query, us_object_references(&context->object));
+    case UR_CONTEXT_INFO_REFERENCE_COUNT: return us_answer_references(query, &context->object);
     case UR_CONTEXT_INFO_USM_MEMCPY2D_SUPPORT:
     case UR_CONTEXT_INFO_USM_FILL2D_SUPPORT: return us_answer_bool(query, true);
     default: return us_no_answer(property);

@@ -12,3 +12,16 @@
 US_FUNCTIONS(F, F0)
 #undef F
 #undef F0
+
+/* Defines urNameRetain and urNameRelease by us_noun_retain and us_noun_release. */
+#define US_COUNTED(Name, type, noun)              \
+    ur_result_t us_ur##Name##Retain(type handle)  \
+    {                                             \
+        us_##noun##_retain(handle);               \
+        return UR_RESULT_SUCCESS;                 \
+    }                                             \
+    ur_result_t us_ur##Name##Release(type handle) \
+    {                                             \
+        us_##noun##_release(handle);              \
+        return UR_RESULT_SUCCESS;                 \
+    }

@@ -1,6 +1,7 @@
 /* query.h: answers to the GetInfo calls. */
 #pragma once
 #include "runtime/error.h"
+#include "runtime/object.h"
 
 #include <string.h>
 
@@ -59,6 +60,11 @@ static inline ur_result_t us_answer_u64(us_query query, uint64_t value)
 static inline ur_result_t us_answer_pointer(us_query query, const void *value)
 {
     return us_answer_bytes(query, (const void *)&value, sizeof value);
+}
+
+static inline ur_result_t us_answer_references(us_query query, const us_object *object)
+{
+    return us_answer_u32(query, us_object_references(object));
 }
 
 static inline ur_result_t us_no_answer(unsigned property)

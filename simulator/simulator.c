@@ -1,5 +1,6 @@
 #include "simulator/simulator.h"
 
+#include "backends/common/defaults.h"
 #include "simulator/hazard/trap.h"
 #include "simulator/memory/address_space.h"
 #include "simulator/memory/memory.h"
@@ -10,7 +11,6 @@
 #include "simulator/schedule/scheduler.h"
 #include "simulator/schedule/stream.h"
 #include "simulator/state.h"
-#include "backends/common/defaults.h"
 #include "support/numbers.h"
 #include "support/run_folder.h"
 

@@ -1,11 +1,11 @@
 /* backend.c: NVIDIA's GPUs, through the CUDA driver API. */
+#include "backends/common/defaults.h"
 #include "backends/cuda/code.h"
 #include "backends/cuda/graph.h"
 #include "backends/cuda/memory.h"
 #include "backends/cuda/native.h"
 #include "backends/cuda/stream.h"
 #include "backends/cuda/switches.h"
-#include "backends/common/defaults.h"
 
 enum { STREAMS_PER_QUEUE = 8 };
 

@@ -232,8 +232,8 @@ static ur_result_t function(us_code *code, uint32_t index, us_function **out)
     entry *e = ((program *)code)->kernels[index];
     if ((e->twin ? e->twin : e)->info.args_size > US_ARGS_LIMIT)
         return us_core->fail(UR_RESULT_ERROR_INVALID_KERNEL, 0,
-                                  "kernel %s has more than %d bytes of parameters", e->info.name,
-                                  US_ARGS_LIMIT);
+                             "kernel %s has more than %d bytes of parameters", e->info.name,
+                             US_ARGS_LIMIT);
     *out = &e->base;
     return UR_RESULT_SUCCESS;
 }
@@ -248,7 +248,7 @@ static ur_result_t add_offset(const us_launch *launch, const entry *e, us_cuda_l
             e->info.name, offset_suffix);
     if ((offset[0] | offset[1] | offset[2]) > UINT32_MAX)
         return us_core->fail(UR_RESULT_ERROR_INVALID_VALUE, 0,
-                                  "the global offset of a PTX kernel must fit in 32 bits");
+                             "the global offset of a PTX kernel must fit in 32 bits");
     const us_kernel_info *info = &e->twin->info;
     memset(out->parameters + e->info.args_size, 0,
            info->args_size - us_min(e->info.args_size, info->args_size));
@@ -285,7 +285,7 @@ static ur_result_t load(us_instance *instance)
         return us_core_report(us_cuda_load_module(p->image, &log, &instance->module), &log);
     if (!p->adopted || p->adopter->device != instance->unit->device)
         return us_core->fail(UR_RESULT_ERROR_INVALID_PROGRAM_EXECUTABLE, 0,
-                                  "the program has no code for this device");
+                             "the program has no code for this device");
     instance->module = p->adopted;
     instance->borrows_module = true;
     return UR_RESULT_SUCCESS;

@@ -28,12 +28,12 @@ ur_result_t us_cuda_open_driver(void)
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (!library)
         return us_core->fail(UR_RESULT_ERROR_UNINITIALIZED, 0,
-                                  "NVIDIA's driver cannot be loaded: %s", dlerror());
+                             "NVIDIA's driver cannot be loaded: %s", dlerror());
     for (size_t i = 0; i < US_COUNT(symbols); i++) {
         void *symbol = dlsym(library, symbols[i].name);
         if (!symbol)
             return us_core->fail(UR_RESULT_ERROR_UNSUPPORTED_VERSION, 0,
-                                      "NVIDIA's driver is too old: it lacks %s", symbols[i].name);
+                                 "NVIDIA's driver is too old: it lacks %s", symbols[i].name);
         memcpy((char *)&us_cuda + symbols[i].offset, (void *)&symbol, sizeof symbol);
     }
     return US_CUDA(cuInit, 0);
@@ -74,5 +74,5 @@ ur_result_t us_cuda_failure(CUresult error, const char *call)
     us_cuda.cuGetErrorName(error, &name);
     us_cuda.cuGetErrorString(error, &text);
     return us_core->fail(translate(error), (int32_t)error, "%s: %s: %s", call,
-                              name ? name : "an unknown error", text ? text : "no description");
+                         name ? name : "an unknown error", text ? text : "no description");
 }

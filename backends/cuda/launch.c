@@ -23,11 +23,10 @@ ur_result_t us_cuda_prepare_launch(const us_launch *launch, us_cuda_launch *out)
             continue;
         out->brief = false;
         if (!out->first_block_at)
-            return us_core->fail(
-                UR_RESULT_ERROR_INVALID_WORK_ITEM_SIZE, 0,
-                "kernel %s is launched with %llu groups in %c, and CUDA allows %u",
-                launch->function->info->name, (unsigned long long)out->blocks[d], "xyz"[d],
-                most_blocks[d]);
+            return us_core->fail(UR_RESULT_ERROR_INVALID_WORK_ITEM_SIZE, 0,
+                                 "kernel %s is launched with %llu groups in %c, and CUDA allows %u",
+                                 launch->function->info->name, (unsigned long long)out->blocks[d],
+                                 "xyz"[d], most_blocks[d]);
     }
     return UR_RESULT_SUCCESS;
 }

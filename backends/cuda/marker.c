@@ -218,7 +218,7 @@ ur_result_t us_cuda_marker_times(us_marker *marker, uint64_t *start, uint64_t *e
 {
     if (!marker->epoch)
         return us_core->fail(UR_RESULT_ERROR_PROFILING_INFO_NOT_AVAILABLE, 0,
-                                  "the event was not timed");
+                             "the event was not timed");
     US_TRY(us_cuda_use(marker->unit));
     US_TRY(time_after(marker->epoch->event, marker->epoch->time, marker->start, start));
     return time_after(marker->start, *start, marker->event, end);

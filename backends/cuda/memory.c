@@ -178,7 +178,7 @@ static ur_result_t map(us_unit *unit, void *start, size_t size, us_physical *phy
 {
     if (offset)
         return us_core->fail(UR_RESULT_ERROR_UNSUPPORTED_FEATURE, 0,
-                                  "CUDA maps physical memory from its start only");
+                             "CUDA maps physical memory from its start only");
     US_TRY(us_cuda_use(unit));
     return US_CUDA(cuMemMap, (uintptr_t)start, size, offset, (uintptr_t)physical, 0);
 }

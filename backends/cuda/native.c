@@ -33,7 +33,7 @@ static ur_result_t get(us_native_kind kind, void *object, ur_native_handle_t *ou
     case US_NATIVE_PROGRAM: return instance->code->kind->native_module(instance, (CUmodule *)out);
     default:
         return us_core->fail(UR_RESULT_ERROR_UNSUPPORTED_FEATURE, 0,
-                                  "CUDA has no handle for a platform");
+                             "CUDA has no handle for a platform");
     }
 }
 

@@ -314,7 +314,7 @@ static ur_result_t native_module(us_instance *instance, CUmodule *out)
 {
     if (instance->variables)
         return us_core->fail(UR_RESULT_ERROR_UNSUPPORTED_FEATURE, 0,
-                                  "a SPIR-V program with variables has no module that shares them");
+                             "a SPIR-V program with variables has no module that shares them");
     US_TRY(us_cuda_use(instance->unit));
     pthread_mutex_lock(&instance->lock);
     ur_result_t result = instance->module ? UR_RESULT_SUCCESS : load_whole_module(instance);

@@ -183,8 +183,9 @@ static bool is_brief(const command *c)
 {
     if (c->waits || c->work->timed || c->graph)
         return false;
-    return c->work->kind == US_WORK_LAUNCH ? c->launch.brief
-                                           : c->work->kind == US_WORK_NONE && !us_work_is_hint(c->work);
+    return c->work->kind == US_WORK_LAUNCH
+               ? c->launch.brief
+               : c->work->kind == US_WORK_NONE && !us_work_is_hint(c->work);
 }
 
 static ur_result_t issue(us_stream *stream, command *c)

@@ -19,8 +19,8 @@ static ur_result_t read_numbers(const char *name, uint32_t low, uint32_t high, u
         unsigned long number = strtoul(digits, &at, 10);
         if (at == digits || number < low || number > high || *at != (i + 1 < count ? 'x' : '\0'))
             return us_core->fail(UR_RESULT_ERROR_INVALID_VALUE, 0,
-                                      "%s is \"%s\", but must be %s from %u to %u", name, text,
-                                      count > 1 ? "XxY with numbers" : "a number", low, high);
+                                 "%s is \"%s\", but must be %s from %u to %u", name, text,
+                                 count > 1 ? "XxY with numbers" : "a number", low, high);
         out[i] = number;
     }
     return UR_RESULT_SUCCESS;

@@ -61,7 +61,7 @@ static ur_result_t describe_memory(ur_native_handle_t native, us_unit **unit, si
     void *start = NULL;
     if (!(*unit = us_ze_owner_of((const void *)native)))
         return us_core->fail(UR_RESULT_ERROR_INVALID_MEM_OBJECT, 0,
-                               "the native handle is not device memory of this context");
+                             "the native handle is not device memory of this context");
     US_TRY(ZE(MemGetAddressRange, us_ze.context, (const void *)native, &start, size));
     *size -= native - (uintptr_t)start;
     return UR_RESULT_SUCCESS;

@@ -193,8 +193,8 @@ static ur_result_t read_driver(us_ze_platform *platform)
     US_TRY(ZE(DriverGetApiVersion, platform->driver, &version));
     if (version < ZE_API_VERSION_1_2)
         return us_core->fail(UR_RESULT_ERROR_UNSUPPORTED_VERSION, 0,
-                               "the Level Zero driver has API %u.%u, and 1.2 is needed",
-                               ZE_MAJOR_VERSION(version), ZE_MINOR_VERSION(version));
+                             "the Level Zero driver has API %u.%u, and 1.2 is needed",
+                             ZE_MAJOR_VERSION(version), ZE_MINOR_VERSION(version));
     platform->properties.stype = ZE_STRUCTURE_TYPE_DRIVER_PROPERTIES;
     US_TRY(ZE(DriverGetProperties, platform->driver, &platform->properties));
     US_TRY(read_extensions(platform));
@@ -231,7 +231,7 @@ ur_result_t us_ze_discover(void)
     if (us_ze.unit_count || failure != UR_RESULT_SUCCESS)
         return us_ze.unit_count ? UR_RESULT_SUCCESS : failure;
     return us_core->fail(UR_RESULT_ERROR_DEVICE_NOT_FOUND, 0, "no Level Zero driver has a GPU%s",
-                           getenv("ZE_AFFINITY_MASK") ? " that ZE_AFFINITY_MASK allows" : "");
+                         getenv("ZE_AFFINITY_MASK") ? " that ZE_AFFINITY_MASK allows" : "");
 }
 
 static ur_result_t create_context(void)

@@ -68,7 +68,7 @@ static ur_result_t share_out_slots(us_function *function, uint32_t count)
     uint32_t size = US_ARGS_LIMIT / (uint32_t)us_max(count, 1) / US_ARGS_ALIGN * US_ARGS_ALIGN;
     if (size < sizeof(us_sized_slot) + sizeof(void *))
         return us_core->fail(UR_RESULT_ERROR_UNSUPPORTED_FEATURE, 0,
-                               "kernel %s has too many parameters: %u", function->name, count);
+                             "kernel %s has too many parameters: %u", function->name, count);
     if (!(function->own_params = calloc(count + 1, sizeof(us_param))))
         return us_core_no_memory("a kernel");
     for (uint32_t i = 0; i < count; i++)
@@ -221,8 +221,8 @@ static ur_result_t set_offset(us_ze_kernel *kernel, const uint64_t wide[3])
     const uint32_t offset[] = {(uint32_t)wide[0], (uint32_t)wide[1], (uint32_t)wide[2]};
     if ((wide[0] | wide[1] | wide[2]) > (us_ze.has_global_offset ? UINT32_MAX : 0))
         return us_core->fail(UR_RESULT_ERROR_INVALID_VALUE, 0, "the driver takes %s",
-                               us_ze.has_global_offset ? "global offsets of 32 bits only"
-                                                       : "no global offsets");
+                             us_ze.has_global_offset ? "global offsets of 32 bits only"
+                                                     : "no global offsets");
     bool is_known = !kernel->is_exposed || !us_ze.has_global_offset;
     if (is_known && memcmp(offset, kernel->offset, sizeof offset) == 0)
         return UR_RESULT_SUCCESS;
@@ -253,8 +253,8 @@ ur_result_t us_ze_append_launch(ze_command_list_handle_t list, const us_unit *un
         uint64_t count = launch->range.global_size[i] / launch->range.local_size[i];
         if (count > unit->max_group_count[i])
             return us_core->fail(UR_RESULT_ERROR_INVALID_WORK_GROUP_SIZE, 0,
-                                   "%" PRIu64 " work-groups in dimension %zu exceed the %u of %s",
-                                   count, i, unit->max_group_count[i], unit->info.name);
+                                 "%" PRIu64 " work-groups in dimension %zu exceed the %u of %s",
+                                 count, i, unit->max_group_count[i], unit->info.name);
         counts[i] = (uint32_t)count;
     }
     us_ze_kernel *kernel = NULL;
@@ -294,7 +294,7 @@ ur_result_t us_ze_kernel_adopt(us_code *code, ur_native_handle_t native, bool ow
             break;
     if (result == UR_RESULT_SUCCESS && *index == code->function_count)
         result = us_core->fail(UR_RESULT_ERROR_INVALID_KERNEL_NAME, 0,
-                                 "the program has no kernel %s", name);
+                               "the program has no kernel %s", name);
     free(name);
     US_TRY(result);
     return owned ? us_ze_code_own_kernel(code, handle) : UR_RESULT_SUCCESS;

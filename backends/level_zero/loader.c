@@ -30,19 +30,19 @@ ur_result_t us_ze_load(void)
     void *loader = dlopen("libze_loader.so.1", RTLD_LAZY | RTLD_NODELETE);
     if (!loader)
         return us_core->fail(UR_RESULT_ERROR_UNINITIALIZED, 0,
-                          "the Level Zero loader cannot be opened (%s); Debian has it in libze1",
-                          dlerror());
+                             "the Level Zero loader cannot be opened (%s); Debian has it in libze1",
+                             dlerror());
 #define X(name)                                                      \
     if (!(ze.name = (__typeof__(ze.name))dlsym(loader, "ze" #name))) \
-        return us_core->fail(UR_RESULT_ERROR_UNINITIALIZED, 0,          \
-                          "the Level Zero loader is too old: it has no %s", "ze" #name);
+        return us_core->fail(UR_RESULT_ERROR_UNINITIALIZED, 0,       \
+                             "the Level Zero loader is too old: it has no %s", "ze" #name);
     US_ZE_FUNCTIONS(X)
 #undef X
     ze_result_t code = ze.Init(ZE_INIT_FLAG_GPU_ONLY);
     if (code == ZE_RESULT_ERROR_UNINITIALIZED)
         return us_core->fail(UR_RESULT_ERROR_UNINITIALIZED, (int32_t)code,
-                          "the Level Zero loader finds no driver with a GPU; install Intel's "
-                          "(libze-intel-gpu1), or pass --simulate-driver");
+                             "the Level Zero loader finds no driver with a GPU; install Intel's "
+                             "(libze-intel-gpu1), or pass --simulate-driver");
     return us_ze_check("zeInit", code);
 }
 
@@ -84,7 +84,7 @@ ur_result_t us_ze_fail(const char *call, ze_result_t code)
     for (size_t i = 0; i < US_COUNT(errors); i++)
         if (errors[i].code == code)
             return us_core->fail(errors[i].result, (int32_t)code, "%s gives ZE_RESULT_ERROR_%s",
-                                   call, errors[i].name);
+                                 call, errors[i].name);
     return us_core->fail(UR_RESULT_ERROR_ADAPTER_SPECIFIC, (int32_t)code, "%s gives 0x%x", call,
-                           code);
+                         code);
 }

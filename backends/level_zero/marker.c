@@ -225,7 +225,7 @@ ur_result_t us_ze_marker_times(us_marker *marker, uint64_t *start, uint64_t *end
 {
     if (!marker->timed)
         return us_core->fail(UR_RESULT_ERROR_PROFILING_INFO_NOT_AVAILABLE, 0,
-                               "the event has no timestamps");
+                             "the event has no timestamps");
     ze_kernel_timestamp_result_t first, last;
     US_TRY(ZE(EventQueryKernelTimestamp, (marker->start ? marker->start : marker)->event, &first));
     US_TRY(ZE(EventQueryKernelTimestamp, marker->event, &last));

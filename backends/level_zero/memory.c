@@ -67,8 +67,8 @@ ur_result_t us_ze_allocate(us_unit *unit, const us_allocation_request *request, 
         return ZE(MemAllocHost, us_ze.context, &on_host, size, alignment, out);
     if (size > unit->info.max_allocation_bytes)
         return us_core->fail(UR_RESULT_ERROR_INVALID_USM_SIZE, 0,
-                               "%s allocates at most %zu bytes at once", unit->info.name,
-                               (size_t)unit->info.max_allocation_bytes);
+                             "%s allocates at most %zu bytes at once", unit->info.name,
+                             (size_t)unit->info.max_allocation_bytes);
     US_TRY(request->kind == US_MEMORY_SHARED
                ? ZE(MemAllocShared, us_ze.context, &on_device, &on_host, size, alignment,
                     unit->device, out)

@@ -68,7 +68,8 @@ static ur_result_t list_functions(us_code *code, ze_module_handle_t module)
         US_TRY(ZE(ModuleGetKernelNames, module, &count, NULL));
     const char **names = (const char **)calloc(count + 1, sizeof *names);
     code->functions = calloc(count + 1, sizeof *code->functions);
-    ur_result_t result = names && code->functions ? UR_RESULT_SUCCESS : us_core_no_memory("a program");
+    ur_result_t result =
+        names && code->functions ? UR_RESULT_SUCCESS : us_core_no_memory("a program");
     if (result == UR_RESULT_SUCCESS && !code->index && count)
         result = ZE(ModuleGetKernelNames, module, &count, names);
     for (uint32_t i = 0; names && code->functions && result == UR_RESULT_SUCCESS && i < count; i++)

@@ -32,7 +32,7 @@ static turn **link_to(const void *variables)
     return link;
 }
 
-bool us_cooperate(const us_loop *groups, const void *variables)
+bool us_cooperate(const us_pool_loop *groups, const void *variables)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, watch_fork);

@@ -6,4 +6,4 @@
 
 /* As us_pool_run_together, but after any other such loop with the same `variables` has ended: the
  * barrier across groups keeps its count among a program's variables. */
-bool us_cooperate(const us_loop *groups, const void *variables);
+bool us_cooperate(const us_pool_loop *groups, const void *variables);

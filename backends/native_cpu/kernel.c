@@ -19,7 +19,7 @@ enum {
     VECTOR_ITEMS = 16,
 };
 
-struct us_cpu_kernel {
+struct us_jit_kernel {
     us_module *module;
     uint32_t index;
     const us_kernel_info *info;
@@ -35,7 +35,7 @@ static void destroy_code(void *kernel, void *loaded)
     free(code);
 }
 
-static ur_result_t load_code(us_cpu_kernel *kernel, us_bytes image, us_log *log, us_built *out)
+static ur_result_t load_code(us_jit_kernel *kernel, us_bytes image, us_log *log, us_built *out)
 {
     us_cpu_code *code = calloc(1, sizeof *code);
     if (!code) {
@@ -66,7 +66,7 @@ static ur_result_t load_code(us_cpu_kernel *kernel, us_bytes image, us_log *log,
 static ur_result_t build_code(void *context, const us_build_order *order, us_log *log,
                               us_built *out)
 {
-    us_cpu_kernel *kernel = context;
+    us_jit_kernel *kernel = context;
     const us_cpu_switches *switches = us_cpu_switches_get();
     uint32_t required = kernel->info->required_sub_group_size;
     us_cpu_variant variant = {
@@ -84,7 +84,7 @@ static ur_result_t build_code(void *context, const us_build_order *order, us_log
         .module = kernel->module,
         .kernel = kernel->index,
         .variant = {&variant, sizeof variant},
-        .target = {&us_cpu_machine()->identity, sizeof(uint64_t)},
+        .target = {&us_this_machine()->identity, sizeof(uint64_t)},
         .only_if_cached = order->only_if_cached,
     };
 
@@ -104,8 +104,8 @@ static uint64_t large_launch(const us_cpu_switches *switches)
     return switches->optimized ? 0 : LARGE_LAUNCH;
 }
 
-ur_result_t us_cpu_kernel_create(us_module *module, uint32_t index, const us_cpu_settings *settings,
-                                 us_log *log, us_cpu_kernel **out)
+ur_result_t us_jit_kernel_create(us_module *module, uint32_t index, const us_cpu_settings *settings,
+                                 us_log *log, us_jit_kernel **out)
 {
     *out = NULL;
     const us_cpu_switches *switches = us_cpu_switches_get();
@@ -118,14 +118,14 @@ ur_result_t us_cpu_kernel_create(us_module *module, uint32_t index, const us_cpu
     if (result != UR_RESULT_SUCCESS)
         return result;
 
-    us_cpu_kernel *kernel = malloc(sizeof *kernel);
+    us_jit_kernel *kernel = malloc(sizeof *kernel);
     const us_variant_policy policy = {
         .context = kernel,
         .build = build_code,
         .destroy = destroy_code,
         .allocations = {.find = settings->find_allocation,
                         .tiny_bytes = TINY_ALLOCATION,
-                        .huge_bytes = us_cpu_machine()->cache_bytes / USUAL_ARRAYS},
+                        .huge_bytes = us_this_machine()->cache_bytes / USUAL_ARRAYS},
         .large_launch = large_launch(switches),
         .repeatable = settings->repeatable,
     };
@@ -135,29 +135,29 @@ ur_result_t us_cpu_kernel_create(us_module *module, uint32_t index, const us_cpu
         us_log_add(log, "no memory for kernel %s", info->name);
         return UR_RESULT_ERROR_OUT_OF_HOST_MEMORY;
     }
-    *kernel = (us_cpu_kernel){module, index, info, *settings, variants};
+    *kernel = (us_jit_kernel){module, index, info, *settings, variants};
     *out = kernel;
     return UR_RESULT_SUCCESS;
 }
 
-void us_cpu_kernel_destroy(us_cpu_kernel *kernel)
+void us_jit_kernel_destroy(us_jit_kernel *kernel)
 {
     if (kernel)
         us_variants_destroy(kernel->variants);
     free(kernel);
 }
 
-const us_kernel_info *us_cpu_kernel_info(const us_cpu_kernel *kernel)
+const us_kernel_info *us_jit_kernel_info(const us_jit_kernel *kernel)
 {
     return kernel->info;
 }
 
-const us_cpu_settings *us_cpu_kernel_settings(const us_cpu_kernel *kernel)
+const us_cpu_settings *us_jit_kernel_settings(const us_jit_kernel *kernel)
 {
     return &kernel->settings;
 }
 
-us_variants *us_cpu_kernel_variants(us_cpu_kernel *kernel)
+us_variants *us_jit_kernel_variants(us_jit_kernel *kernel)
 {
     return kernel->variants;
 }

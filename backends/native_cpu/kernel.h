@@ -7,7 +7,7 @@
 #include "compiler/cpu_abi.h"
 #include "compiler/variants.h"
 
-typedef struct us_cpu_kernel us_cpu_kernel;
+typedef struct us_jit_kernel us_jit_kernel;
 
 typedef struct {
     uint32_t checks;         /* see us_cpu_variant */
@@ -27,13 +27,13 @@ typedef struct {
 } us_cpu_code;
 
 /* Compiles nothing. Make one kernel for each set of settings. */
-ur_result_t us_cpu_kernel_create(us_module *module, uint32_t index, const us_cpu_settings *settings,
-                                 us_log *log, us_cpu_kernel **out);
-void us_cpu_kernel_destroy(us_cpu_kernel *kernel); /* NULL is allowed */
+ur_result_t us_jit_kernel_create(us_module *module, uint32_t index, const us_cpu_settings *settings,
+                                 us_log *log, us_jit_kernel **out);
+void us_jit_kernel_destroy(us_jit_kernel *kernel); /* NULL is allowed */
 
-const us_kernel_info *us_cpu_kernel_info(const us_cpu_kernel *kernel);
-const us_cpu_settings *us_cpu_kernel_settings(const us_cpu_kernel *kernel);
-us_variants *us_cpu_kernel_variants(us_cpu_kernel *kernel); /* whose code is us_cpu_code */
+const us_kernel_info *us_jit_kernel_info(const us_jit_kernel *kernel);
+const us_cpu_settings *us_jit_kernel_settings(const us_jit_kernel *kernel);
+us_variants *us_jit_kernel_variants(us_jit_kernel *kernel); /* whose code is us_cpu_code */
 
 /* Fills in range->local_size, with at most `max_items` in a group. */
 void us_cpu_suggest_local_size(const us_kernel_info *info, uint32_t max_items, us_range *range);

@@ -54,11 +54,11 @@ ur_result_t us_cpu_prepare(us_cpu_launch *launch, us_log *log)
     const us_launch_view view = {
         .range = range,
         .args = launch->args,
-        .args_size = us_cpu_kernel_info(launch->kernel)->args_size,
+        .args_size = us_jit_kernel_info(launch->kernel)->args_size,
         .small_allocations = launch->small_allocations,
     };
     void *code = NULL;
-    us_variants *variants = us_cpu_kernel_variants(launch->kernel);
+    us_variants *variants = us_jit_kernel_variants(launch->kernel);
     ur_result_t result = us_variants_choose(variants, &view, log, &code);
     launch->code = code;
     launch->weight = code ? us_variants_weigh(variants, &view) : 0;
@@ -71,7 +71,7 @@ bool us_cpu_is_brief(const us_cpu_launch *launch)
     uint64_t cost = us_saturating_product(launch->code->traits->bounded_cost, items);
     if (!cost || cost > MEASURED_BRIEF_COST || launch->cooperative)
         return false;
-    return cost <= BRIEF_COST || us_variants_predict(us_cpu_kernel_variants(launch->kernel),
+    return cost <= BRIEF_COST || us_variants_predict(us_jit_kernel_variants(launch->kernel),
                                                      launch->weight) <= BRIEF_NANOSECONDS;
 }
 
@@ -165,7 +165,7 @@ static void measure(run_state *run)
     const uint32_t *local = launch->grid.range.local_size;
     uint64_t group_items = (uint64_t)local[0] * local[1] * local[2];
     run->local_bytes =
-        us_round_up(us_cpu_kernel_info(launch->kernel)->local_bytes, US_LOCAL_ALIGN) +
+        us_round_up(us_jit_kernel_info(launch->kernel)->local_bytes, US_LOCAL_ALIGN) +
         us_round_up(launch->dynamic_local_bytes, US_LOCAL_ALIGN);
     run->scratch_bytes = traits->scratch_fixed +
                          traits->scratch_per_item * us_round_up(group_items, SCRATCH_ITEMS_ALIGN);
@@ -194,10 +194,10 @@ static void cut_tiles(run_state *run)
 static void run_on_pool(run_state *run)
 {
     const us_cpu_launch *launch = run->launch;
-    us_variants *variants = us_cpu_kernel_variants(launch->kernel);
+    us_variants *variants = us_jit_kernel_variants(launch->kernel);
     cut_tiles(run);
     uint64_t predicted = us_variants_predict(variants, launch->weight);
-    const us_loop loop = {
+    const us_pool_loop loop = {
         .body = run_tiles,
         .context = run,
         .count = run->tile_count,
@@ -222,7 +222,7 @@ static ur_result_t conclude(run_state *run, us_log *log)
         fflush(stdout);
     if (!run->outcome.failed)
         return UR_RESULT_SUCCESS;
-    us_log_add(log, "kernel %s failed: %s", us_cpu_kernel_info(run->launch->kernel)->name,
+    us_log_add(log, "kernel %s failed: %s", us_jit_kernel_info(run->launch->kernel)->name,
                run->outcome.cause ? run->outcome.cause : "no memory");
     free(run->outcome.cause);
     return run->exhausted ? UR_RESULT_ERROR_OUT_OF_RESOURCES : UR_RESULT_ERROR_ADAPTER_SPECIFIC;

@@ -7,13 +7,13 @@
 /* Plain data: it may be copied, and needs no release. */
 typedef struct {
     /* The caller's. */
-    us_cpu_kernel *kernel;
+    us_jit_kernel *kernel;
     us_cpu_grid grid; /* but for group_count */
     const void *args; /* aligned to US_ARGS_ALIGN; may move to an equal copy before the run */
     uint32_t dynamic_local_bytes;
     bool local_size_is_free, cooperative;
     bool small_allocations; /* see US_FACT_SMALL_ALLOCATIONS */
-    uint64_t tag;           /* see us_loop */
+    uint64_t tag;           /* see us_pool_loop */
 
     /* Set by us_cpu_prepare. */
     const us_cpu_code *code;

@@ -24,7 +24,7 @@ typedef struct {
 
 typedef struct {
     us_job job;
-    const us_loop *loop;
+    const us_pool_loop *loop;
     uint64_t grain;
     share *shares;
     bool backwards;
@@ -65,7 +65,7 @@ static void run_shares(us_job *job, unsigned seat)
         shared->nanoseconds = extrapolate(us_nanoseconds() - start, done, shared->loop->count);
 }
 
-static bool turn_around(const us_loop *loop)
+static bool turn_around(const us_pool_loop *loop)
 {
     static atomic_bool went_backwards;
     bool backwards =
@@ -74,7 +74,8 @@ static bool turn_around(const us_loop *loop)
     return backwards;
 }
 
-static uint64_t run_shared(const us_loop *loop, uint64_t first, unsigned seats, uint64_t expected)
+static uint64_t run_shared(const us_pool_loop *loop, uint64_t first, unsigned seats,
+                           uint64_t expected)
 {
     share shares[US_POOL_MAX_SEATS];
     uint64_t count = loop->count - first, each = count / seats, extra = count % seats;
@@ -97,14 +98,14 @@ static uint64_t run_shared(const us_loop *loop, uint64_t first, unsigned seats, 
     return shared.nanoseconds;
 }
 
-static uint64_t run_alone(const us_loop *loop, uint64_t begin, uint64_t end)
+static uint64_t run_alone(const us_pool_loop *loop, uint64_t begin, uint64_t end)
 {
     uint64_t start = us_nanoseconds();
     loop->body(loop->context, 0, begin, end);
     return extrapolate(us_nanoseconds() - start, end - begin, loop->count);
 }
 
-uint64_t us_pool_run(const us_loop *loop)
+uint64_t us_pool_run(const us_pool_loop *loop)
 {
     uint64_t seats = us_min(us_pool_seats(), loop->max_seats ? loop->max_seats : UINT64_MAX);
     uint64_t expected = loop->expected_nanoseconds, first = 0;
@@ -123,11 +124,11 @@ uint64_t us_pool_run(const us_loop *loop)
 
 static void run_own_iteration(us_job *job, unsigned seat)
 {
-    const us_loop *loop = ((shared_loop *)job)->loop;
+    const us_pool_loop *loop = ((shared_loop *)job)->loop;
     loop->body(loop->context, seat, seat, seat + 1);
 }
 
-bool us_pool_run_together(const us_loop *loop)
+bool us_pool_run_together(const us_pool_loop *loop)
 {
     if (loop->count > US_POOL_MAX_SEATS)
         return false;

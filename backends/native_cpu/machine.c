@@ -136,7 +136,7 @@ static void describe_machine(void)
     machine.cache_bytes = last_level_cache();
 }
 
-const us_machine_info *us_cpu_machine(void)
+const us_machine_info *us_this_machine(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, describe_machine);

@@ -14,7 +14,7 @@ typedef struct {
     uint32_t cache_line_bytes;
 } us_machine_info;
 
-const us_machine_info *us_cpu_machine(void);
+const us_machine_info *us_this_machine(void);
 
 /* Lets this thread run wherever the process may, whatever it inherited from its creator. */
 void us_cpu_unpin_thread(void);

@@ -37,11 +37,11 @@ us_merged_adds *us_merged_begin(const us_cpu_launch *launch, unsigned seats)
     if (!merged)
         return NULL;
     merged->args = launch->args;
-    merged->args_size = us_cpu_kernel_info(launch->kernel)->args_size;
+    merged->args_size = us_jit_kernel_info(launch->kernel)->args_size;
     merged->block_size = us_round_up(merged->args_size, LINE);
     merged->seats = seats;
 
-    us_find_allocation *find = us_cpu_kernel_settings(launch->kernel)->find_allocation;
+    us_find_allocation *find = us_jit_kernel_settings(launch->kernel)->find_allocation;
     const uint64_t *masks = launch->code->traits->merged_adds;
     for (uint64_t words = masks[0] | masks[1]; words; words &= words - 1) {
         unsigned word = __builtin_ctzll(words);

@@ -74,7 +74,7 @@ static void restart_in_child(void)
 
 static void start(void)
 {
-    pool.seats = us_min(us_cpu_machine()->cores, US_POOL_MAX_SEATS);
+    pool.seats = us_min(us_this_machine()->cores, US_POOL_MAX_SEATS);
     pthread_atfork(lock, unlock, restart_in_child);
 }
 

@@ -13,10 +13,10 @@ enum { US_POOL_MAX_SEATS = 256 };
 unsigned us_pool_seats(void);
 
 /* Runs [begin, end). No two threads have the same seat in one loop at the same time. */
-typedef void us_loop_body(void *context, unsigned seat, uint64_t begin, uint64_t end);
+typedef void us_pool_loop_body(void *context, unsigned seat, uint64_t begin, uint64_t end);
 
 typedef struct {
-    us_loop_body *body;
+    us_pool_loop_body *body;
     void *context;
     uint64_t count;
     /* A guess at the time on one thread, or 0. A loop that is expected to be short, and starts out
@@ -27,15 +27,15 @@ typedef struct {
      * starts on what the loop before left in the cache. */
     bool any_order;
     uint64_t tag; /* for us_pool_assist; 0 for none */
-} us_loop;
+} us_pool_loop;
 
 /* Runs every iteration, and returns about how many nanoseconds one thread would have taken. The
  * caller takes part, and needs no helper to finish. A core gets the same iterations each time, as
  * far as the balance allows. */
-uint64_t us_pool_run(const us_loop *loop);
+uint64_t us_pool_run(const us_pool_loop *loop);
 /* Runs each iteration on a thread and seat of its own, all at the same time. Runs nothing and
  * returns false if the count exceeds US_POOL_MAX_SEATS or the threads cannot be had. */
-bool us_pool_run_together(const us_loop *loop);
+bool us_pool_run_together(const us_pool_loop *loop);
 
 /* Something to run in the background. It may block or spin for ever without holding up others. */
 typedef struct us_task {

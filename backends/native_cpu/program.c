@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 typedef struct kernel_node {
-    us_cpu_kernel *kernel;
+    us_jit_kernel *kernel;
     struct kernel_node *next;
 } kernel_node;
 
@@ -49,7 +49,7 @@ void us_cpu_program_destroy(us_cpu_program *program)
     for (uint32_t i = 0; i < program->kernel_count; i++) {
         for (kernel_node *node = program->kernels[i], *next; node; node = next) {
             next = node->next;
-            us_cpu_kernel_destroy(node->kernel);
+            us_jit_kernel_destroy(node->kernel);
             free(node);
         }
     }
@@ -64,10 +64,10 @@ us_module *us_cpu_program_module(us_cpu_program *program)
 }
 
 static ur_result_t find_or_add(us_cpu_program *program, uint32_t index,
-                               const us_cpu_settings *settings, us_log *log, us_cpu_kernel **out)
+                               const us_cpu_settings *settings, us_log *log, us_jit_kernel **out)
 {
     for (kernel_node *node = program->kernels[index]; node; node = node->next) {
-        const us_cpu_settings *has = us_cpu_kernel_settings(node->kernel);
+        const us_cpu_settings *has = us_jit_kernel_settings(node->kernel);
         if (has->checks == settings->checks && has->sub_group_size == settings->sub_group_size) {
             *out = node->kernel;
             return UR_RESULT_SUCCESS;
@@ -76,7 +76,7 @@ static ur_result_t find_or_add(us_cpu_program *program, uint32_t index,
     kernel_node *node = malloc(sizeof *node);
     if (!node)
         return out_of_memory(log);
-    ur_result_t result = us_cpu_kernel_create(program->module, index, settings, log, out);
+    ur_result_t result = us_jit_kernel_create(program->module, index, settings, log, out);
     if (result != UR_RESULT_SUCCESS) {
         free(node);
         return result;
@@ -87,7 +87,7 @@ static ur_result_t find_or_add(us_cpu_program *program, uint32_t index,
 }
 
 ur_result_t us_cpu_program_kernel(us_cpu_program *program, uint32_t index,
-                                  const us_cpu_settings *settings, us_log *log, us_cpu_kernel **out)
+                                  const us_cpu_settings *settings, us_log *log, us_jit_kernel **out)
 {
     *out = NULL;
     if (index >= program->kernel_count) {

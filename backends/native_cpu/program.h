@@ -16,4 +16,4 @@ us_module *us_cpu_program_module(us_cpu_program *program);
 /* The same kernel for the same index, checks and sub-group size, so its code is shared. */
 ur_result_t us_cpu_program_kernel(us_cpu_program *program, uint32_t index,
                                   const us_cpu_settings *settings, us_log *log,
-                                  us_cpu_kernel **out);
+                                  us_jit_kernel **out);

@@ -109,18 +109,18 @@ static void run(transfer *self, uint64_t tag)
         run_blocks(self, 0, 0, BRIEF_BYTES / BLOCK);
         return;
     }
-    us_pool_run(&(us_loop){.body = run_blocks,
-                           .context = self,
-                           .count = us_divide_up(self->total, BLOCK),
-                           .any_order = true,
-                           .tag = tag,
-                           .expected_nanoseconds = self->total / BYTES_PER_NANOSECOND});
+    us_pool_run(&(us_pool_loop){.body = run_blocks,
+                                .context = self,
+                                .count = us_divide_up(self->total, BLOCK),
+                                .any_order = true,
+                                .tag = tag,
+                                .expected_nanoseconds = self->total / BYTES_PER_NANOSECOND});
 }
 
 static bool sweeps_cache(size_t touched_bytes, size_t width)
 {
     return touched_bytes > BRIEF_BYTES && width >= STAMP_BYTES &&
-           touched_bytes >= us_cpu_machine()->cache_bytes;
+           touched_bytes >= us_this_machine()->cache_bytes;
 }
 
 void us_cpu_copy(const us_copy *copy, uint64_t tag)

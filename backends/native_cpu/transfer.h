@@ -1,6 +1,6 @@
 /* transfer.h: copies and fills of host memory, on the thread pool if they are large.
  *
- * Threads: any call, from any thread. Each returns when it is done. For `tag`, see us_loop. */
+ * Threads: any call, from any thread. Each returns when it is done. For `tag`, see us_pool_loop. */
 #pragma once
 #include "runtime/backend.h"
 

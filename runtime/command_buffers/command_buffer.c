@@ -151,5 +151,5 @@ ur_result_t us_urCommandBufferGetInfoExp(ur_exp_command_buffer_handle_t buffer,
     us_query query = {capacity, value, size};
     if (property == UR_EXP_COMMAND_BUFFER_INFO_DESCRIPTOR)
         return us_answer_bytes(query, &buffer->desc, sizeof buffer->desc);
-    return us_answer_u32(query, us_object_references(&buffer->object));
+    return us_answer_references(query, &buffer->object);
 }

@@ -114,17 +114,7 @@ ur_result_t us_urDeviceGet(ur_platform_handle_t platform, ur_device_type_t type,
     return UR_RESULT_SUCCESS;
 }
 
-ur_result_t us_urDeviceRetain(ur_device_handle_t device)
-{
-    us_device_retain(device);
-    return UR_RESULT_SUCCESS;
-}
-
-ur_result_t us_urDeviceRelease(ur_device_handle_t device)
-{
-    us_device_release(device);
-    return UR_RESULT_SUCCESS;
-}
+US_COUNTED(Device, ur_device_handle_t, device)
 
 ur_result_t us_urDeviceSelectBinary(ur_device_handle_t device, const ur_device_binary_t *binaries,
                                     uint32_t count, uint32_t *selected)

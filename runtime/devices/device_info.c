@@ -225,8 +225,7 @@ ur_result_t us_urDeviceGetInfo(ur_device_handle_t device, ur_device_info_t prope
         return *info->pci_address ? us_answer_text(query, info->pci_address)
                                   : us_no_answer(property);
     case UR_DEVICE_INFO_EXTENSIONS: return answer_extensions(query, info);
-    case UR_DEVICE_INFO_REFERENCE_COUNT:
-        return us_answer_u32(query, us_object_references(&device->object));
+    case UR_DEVICE_INFO_REFERENCE_COUNT: return us_answer_references(query, &device->object);
     case UR_DEVICE_INFO_MAX_COMPUTE_UNITS:
     case UR_DEVICE_INFO_NUM_COMPUTE_UNITS: return us_answer_u32(query, device->compute_units);
     case UR_DEVICE_INFO_MAX_CLOCK_FREQUENCY: return us_answer_u32(query, info->clock_mhz);

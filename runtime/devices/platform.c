@@ -129,8 +129,7 @@ ur_result_t us_urAdapterGetInfo(ur_adapter_handle_t adapter, ur_adapter_info_t p
     us_query query = {capacity, value, size};
     switch (property) {
     case UR_ADAPTER_INFO_BACKEND: return us_answer_u32(query, us_shown_backend());
-    case UR_ADAPTER_INFO_REFERENCE_COUNT:
-        return us_answer_u32(query, us_object_references(&adapter->object));
+    case UR_ADAPTER_INFO_REFERENCE_COUNT: return us_answer_references(query, &adapter->object);
     case UR_ADAPTER_INFO_VERSION: return us_answer_u32(query, 1);
     default: return us_no_answer(property);
     }

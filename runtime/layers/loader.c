@@ -104,7 +104,7 @@ ur_result_t us_urLoaderConfigGetInfo(ur_loader_config_handle_t hLoaderConfig,
     us_query query = {propSize, pPropValue, pPropSizeRet};
     return propName == UR_LOADER_CONFIG_INFO_AVAILABLE_LAYERS
                ? us_answer_text(query, &names[1])
-               : us_answer_u32(query, us_object_references(&hLoaderConfig->object));
+               : us_answer_references(query, &hLoaderConfig->object);
 }
 
 ur_result_t us_urLoaderConfigEnableLayer(ur_loader_config_handle_t hLoaderConfig,

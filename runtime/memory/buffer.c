@@ -285,17 +285,7 @@ ur_result_t us_urMemBufferPartition(ur_mem_handle_t buffer, ur_mem_flags_t flags
     return UR_RESULT_SUCCESS;
 }
 
-ur_result_t us_urMemRetain(ur_mem_handle_t buffer)
-{
-    us_buffer_retain(buffer);
-    return UR_RESULT_SUCCESS;
-}
-
-ur_result_t us_urMemRelease(ur_mem_handle_t buffer)
-{
-    us_buffer_release(buffer);
-    return UR_RESULT_SUCCESS;
-}
+US_COUNTED(Mem, ur_mem_handle_t, buffer)
 
 ur_result_t us_urMemGetInfo(ur_mem_handle_t buffer, ur_mem_info_t property, size_t capacity,
                             void *value, size_t *size)
@@ -304,8 +294,7 @@ ur_result_t us_urMemGetInfo(ur_mem_handle_t buffer, ur_mem_info_t property, size
     switch (property) {
     case UR_MEM_INFO_SIZE: return us_answer_u64(query, buffer->size);
     case UR_MEM_INFO_CONTEXT: return us_answer_pointer(query, buffer->context);
-    case UR_MEM_INFO_REFERENCE_COUNT:
-        return us_answer_u32(query, us_object_references(&buffer->object));
+    case UR_MEM_INFO_REFERENCE_COUNT: return us_answer_references(query, &buffer->object);
     default: return us_no_answer(property);
     }
 }

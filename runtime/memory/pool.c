@@ -495,7 +495,7 @@ ur_result_t us_urUSMPoolGetInfo(ur_usm_pool_handle_t pool, ur_usm_pool_info_t pr
 {
     us_query query = {capacity, value, size};
     if (property == UR_USM_POOL_INFO_REFERENCE_COUNT)
-        return us_answer_u32(query, us_object_references(&pool->object));
+        return us_answer_references(query, &pool->object);
     if (property == UR_USM_POOL_INFO_CONTEXT)
         return us_answer_pointer(query, pool->context);
     if (!figure(pool, property))

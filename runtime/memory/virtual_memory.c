@@ -387,8 +387,7 @@ ur_result_t us_urPhysicalMemGetInfo(ur_physical_mem_handle_t memory,
     case UR_PHYSICAL_MEM_INFO_SIZE: return us_answer_u64(query, memory->size);
     case UR_PHYSICAL_MEM_INFO_PROPERTIES:
         return us_answer_bytes(query, &memory->properties, sizeof memory->properties);
-    case UR_PHYSICAL_MEM_INFO_REFERENCE_COUNT:
-        return us_answer_u32(query, us_object_references(&memory->object));
+    case UR_PHYSICAL_MEM_INFO_REFERENCE_COUNT: return us_answer_references(query, &memory->object);
     default: return us_no_answer(property);
     }
 }

@@ -143,17 +143,7 @@ ur_result_t us_urKernelCreate(ur_program_handle_t program, const char *name,
     return UR_RESULT_SUCCESS;
 }
 
-ur_result_t us_urKernelRetain(ur_kernel_handle_t kernel)
-{
-    us_kernel_retain(kernel);
-    return UR_RESULT_SUCCESS;
-}
-
-ur_result_t us_urKernelRelease(ur_kernel_handle_t kernel)
-{
-    us_kernel_release(kernel);
-    return UR_RESULT_SUCCESS;
-}
+US_COUNTED(Kernel, ur_kernel_handle_t, kernel)
 
 ur_result_t us_urKernelSetArgValue(ur_kernel_handle_t kernel, uint32_t index, size_t size,
                                    const ur_kernel_arg_value_properties_t *properties,
@@ -240,8 +230,7 @@ ur_result_t us_urKernelGetInfo(ur_kernel_handle_t kernel, ur_kernel_info_t prope
     switch (property) {
     case UR_KERNEL_INFO_FUNCTION_NAME: return us_answer_text(query, kernel->info->name);
     case UR_KERNEL_INFO_NUM_ARGS: return us_answer_u32(query, kernel->info->param_count);
-    case UR_KERNEL_INFO_REFERENCE_COUNT:
-        return us_answer_u32(query, us_object_references(&kernel->object));
+    case UR_KERNEL_INFO_REFERENCE_COUNT: return us_answer_references(query, &kernel->object);
     case UR_KERNEL_INFO_CONTEXT: return us_answer_pointer(query, kernel->program->context);
     case UR_KERNEL_INFO_PROGRAM: return us_answer_pointer(query, kernel->program);
     case UR_KERNEL_INFO_ATTRIBUTES: return answer_attributes(query, kernel);

@@ -209,17 +209,7 @@ ur_result_t us_urProgramCreateWithBinary(ur_context_handle_t context, uint32_t c
     return hand_over(program, result, out);
 }
 
-ur_result_t us_urProgramRetain(ur_program_handle_t program)
-{
-    us_program_retain(program);
-    return UR_RESULT_SUCCESS;
-}
-
-ur_result_t us_urProgramRelease(ur_program_handle_t program)
-{
-    us_program_release(program);
-    return UR_RESULT_SUCCESS;
-}
+US_COUNTED(Program, ur_program_handle_t, program)
 
 ur_result_t us_program_code(ur_program_handle_t program, uint32_t *home, us_code **out)
 {
@@ -339,8 +329,7 @@ static ur_result_t answer_il(us_query query, ur_program_handle_t program)
 static ur_result_t answer(us_query query, ur_program_handle_t program, ur_program_info_t property)
 {
     switch (property) {
-    case UR_PROGRAM_INFO_REFERENCE_COUNT:
-        return us_answer_u32(query, us_object_references(&program->object));
+    case UR_PROGRAM_INFO_REFERENCE_COUNT: return us_answer_references(query, &program->object);
     case UR_PROGRAM_INFO_CONTEXT: return us_answer_pointer(query, program->context);
     case UR_PROGRAM_INFO_NUM_DEVICES: return us_answer_u32(query, program->device_count);
     case UR_PROGRAM_INFO_DEVICES:

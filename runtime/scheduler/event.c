@@ -202,17 +202,7 @@ void us_events_free(us_events *list)
     *list = (us_events){0};
 }
 
-ur_result_t us_urEventRetain(ur_event_handle_t event)
-{
-    us_event_retain(event);
-    return UR_RESULT_SUCCESS;
-}
-
-ur_result_t us_urEventRelease(ur_event_handle_t event)
-{
-    us_event_release(event);
-    return UR_RESULT_SUCCESS;
-}
+US_COUNTED(Event, ur_event_handle_t, event)
 
 ur_result_t us_urEventWait(uint32_t count, const ur_event_handle_t *events)
 {
@@ -253,8 +243,7 @@ ur_result_t us_urEventGetInfo(ur_event_handle_t event, ur_event_info_t property,
     case UR_EVENT_INFO_COMMAND_TYPE: return us_answer_u32(query, event->command);
     case UR_EVENT_INFO_COMMAND_EXECUTION_STATUS:
         return us_answer_u32(query, value ? poll_resolved(event) : 0);
-    case UR_EVENT_INFO_REFERENCE_COUNT:
-        return us_answer_u32(query, us_object_references(&event->object));
+    case UR_EVENT_INFO_REFERENCE_COUNT: return us_answer_references(query, &event->object);
     default: return us_no_answer(property);
     }
 }

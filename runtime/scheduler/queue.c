@@ -188,17 +188,7 @@ ur_result_t us_urQueueCreate(ur_context_handle_t context, ur_device_handle_t dev
     return us_queue_create(context, device, properties ? properties->flags : 0, NULL, out);
 }
 
-ur_result_t us_urQueueRetain(ur_queue_handle_t queue)
-{
-    us_queue_retain(queue);
-    return UR_RESULT_SUCCESS;
-}
-
-ur_result_t us_urQueueRelease(ur_queue_handle_t queue)
-{
-    us_queue_release(queue);
-    return UR_RESULT_SUCCESS;
-}
+US_COUNTED(Queue, ur_queue_handle_t, queue)
 
 ur_result_t us_urQueueFinish(ur_queue_handle_t queue)
 {
@@ -254,8 +244,7 @@ ur_result_t us_urQueueGetInfo(ur_queue_handle_t queue, ur_queue_info_t property,
     case UR_QUEUE_INFO_DEVICE: return us_answer_pointer(query, queue->device);
     case UR_QUEUE_INFO_DEVICE_DEFAULT: return us_answer_pointer(query, NULL);
     case UR_QUEUE_INFO_FLAGS: return us_answer_u32(query, queue->flags);
-    case UR_QUEUE_INFO_REFERENCE_COUNT:
-        return us_answer_u32(query, us_object_references(&queue->object));
+    case UR_QUEUE_INFO_REFERENCE_COUNT: return us_answer_references(query, &queue->object);
     case UR_QUEUE_INFO_SIZE:
         return us_fail(UR_RESULT_ERROR_INVALID_QUEUE, "only a queue on the device has a size");
     case UR_QUEUE_INFO_EMPTY: return answer_empty(query, queue);

@@ -67,7 +67,7 @@ us_access us_describe_access(const us_seat *seat, uint32_t site, uint64_t item, 
 /* The local argument that holds `offset`, or else all the static local variables. */
 static us_extent local_array_at(const us_checked_launch *launch, uint64_t offset)
 {
-    const us_kernel_info *info = us_cpu_kernel_info(launch->cpu->kernel);
+    const us_kernel_info *info = us_jit_kernel_info(launch->cpu->kernel);
     for (const us_param *param = info->params; param < info->params + info->param_count; param++) {
         us_local_slot slot;
         if (param->kind != US_PARAM_LOCAL)

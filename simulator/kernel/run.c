@@ -82,7 +82,7 @@ static us_seat *create_seat(us_checked_launch *launch, uint64_t local_bytes)
     seat->tags = launch->tags;
     us_bytes object = us_object_extent(launch->cpu->code->object);
     seat->private_views[2] =
-        view_of(launch->cpu->args, us_cpu_kernel_info(launch->cpu->kernel)->args_size);
+        view_of(launch->cpu->args, us_jit_kernel_info(launch->cpu->kernel)->args_size);
     seat->private_views[3] = view_of(object.data, object.size);
 
     us_check_context *context = us_context_of(seat);
@@ -171,7 +171,7 @@ static unsigned count_seats(const us_checked_launch *launch, const us_cpu_hooks 
 
 static bool create_seats(us_checked_launch *launch, unsigned count)
 {
-    const us_kernel_info *info = us_cpu_kernel_info(launch->cpu->kernel);
+    const us_kernel_info *info = us_jit_kernel_info(launch->cpu->kernel);
     uint64_t local_bytes =
         us_round_up(info->local_bytes, US_LOCAL_ALIGN) + launch->cpu->dynamic_local_bytes;
     for (unsigned i = 0; i < count; i++)

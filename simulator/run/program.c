@@ -81,7 +81,7 @@ ur_result_t us_sim_code_function(us_code *code, uint32_t index, us_function **fu
 }
 
 ur_result_t us_function_kernel(us_function *function, const us_unit *unit, us_log *log,
-                               us_cpu_kernel **out)
+                               us_jit_kernel **out)
 {
     uint32_t checks = us_kernel_checks();
     us_cpu_settings settings = {

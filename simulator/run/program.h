@@ -21,7 +21,7 @@ struct us_instance {
 uint32_t us_kernel_checks(void);
 /* The function as it runs on this unit. */
 ur_result_t us_function_kernel(us_function *function, const us_unit *unit, us_log *log,
-                               us_cpu_kernel **out);
+                               us_jit_kernel **out);
 
 ur_result_t us_sim_code_build(us_unit *unit, const us_build *build, us_log *log, us_code **out);
 void us_sim_code_destroy(us_code *code);

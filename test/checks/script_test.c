@@ -46,7 +46,7 @@ typedef struct {
 } verdict;
 
 typedef struct {
-    us_cpu_kernel *kernel;
+    us_jit_kernel *kernel;
     us_cpu_code code;
     uint32_t checks;
 } build;

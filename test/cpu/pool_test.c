@@ -30,7 +30,7 @@ static void *run_random_loops(void *seed)
 {
     for (int round = 0; round < 50; round++) {
         tally t = {0};
-        us_loop loop = {.body = visit, .context = &t};
+        us_pool_loop loop = {.body = visit, .context = &t};
         loop.count = next_random(seed, round % 2 ? 12 : MAX_COUNT);
         loop.any_order = next_random(seed, 2);
         loop.max_seats = next_random(seed, SEATS + 1);
@@ -65,7 +65,8 @@ static void add_length(void *total, unsigned seat, uint64_t begin, uint64_t end)
 TEST(counts_have_64_bits)
 {
     atomic_uint_least64_t total = 0;
-    us_pool_run(&(us_loop){.body = add_length, .context = (void *)&total, .count = UINT64_MAX});
+    us_pool_run(
+        &(us_pool_loop){.body = add_length, .context = (void *)&total, .count = UINT64_MAX});
     assert_int_equal(total, UINT64_MAX);
 }
 
@@ -80,7 +81,8 @@ static void follow_predecessor(void *finished, unsigned seat, uint64_t begin, ui
 TEST(an_iteration_may_wait_for_earlier_ones)
 {
     atomic_uint_least64_t finished = 0;
-    us_pool_run(&(us_loop){.body = follow_predecessor, .context = (void *)&finished, .count = 99});
+    us_pool_run(
+        &(us_pool_loop){.body = follow_predecessor, .context = (void *)&finished, .count = 99});
     assert_int_equal(finished, 99);
 }
 
@@ -94,7 +96,8 @@ static bool meet_on_threads(unsigned count)
 {
     pthread_barrier_t barrier;
     pthread_barrier_init(&barrier, NULL, count);
-    bool ran = us_pool_run_together(&(us_loop){.body = meet, .context = &barrier, .count = count});
+    bool ran =
+        us_pool_run_together(&(us_pool_loop){.body = meet, .context = &barrier, .count = count});
     pthread_barrier_destroy(&barrier);
     return ran;
 }

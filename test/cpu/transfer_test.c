@@ -71,7 +71,7 @@ TEST(patterns_have_any_size)
 
 TEST(transfers_larger_than_the_cache_are_exact)
 {
-    size_t size = us_min(us_cpu_machine()->cache_bytes, 128 << 20) + 77;
+    size_t size = us_min(us_this_machine()->cache_bytes, 128 << 20) + 77;
     check_fill(200, size / 200 + 1, 1, false);
 
     uint64_t seed = 1;

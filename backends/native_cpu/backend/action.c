@@ -20,7 +20,7 @@ ur_result_t us_action_prepare(const us_work *work, us_action *out)
 size_t us_action_borrowed_size(const us_action *action)
 {
     if (action->kind == US_WORK_LAUNCH)
-        return us_cpu_kernel_info(action->launch.kernel)->args_size;
+        return us_jit_kernel_info(action->launch.kernel)->args_size;
     return action->kind == US_WORK_FILL ? action->fill.pattern.size : 0;
 }
 

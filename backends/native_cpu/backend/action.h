@@ -22,5 +22,5 @@ void us_action_keep(us_action *action, void *room);
 /* Whether it is certain to end sooner than another thread could take it over. */
 bool us_action_is_brief(const us_action *action);
 
-/* With `max_threads` 0, a kernel may use all. For `tag`, see us_loop. */
+/* With `max_threads` 0, a kernel may use all. For `tag`, see us_pool_loop. */
 ur_result_t us_action_run(us_action *action, unsigned max_threads, uint64_t tag, us_log *log);

@@ -1,12 +1,12 @@
 /* backend.c: the host's processors as one device. */
-#include "backends/native_cpu/backend/code.h"
 #include "backends/common/core.h"
+#include "backends/common/defaults.h"
+#include "backends/native_cpu/backend/code.h"
 #include "backends/native_cpu/backend/memory.h"
 #include "backends/native_cpu/backend/stream.h"
 #include "backends/native_cpu/machine.h"
 #include "backends/native_cpu/pool.h"
 #include "backends/native_cpu/switches.h"
-#include "backends/common/defaults.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -34,7 +34,7 @@ static us_unit cpu = {{
 
 static void describe_cpu(us_unit_info *info)
 {
-    const us_machine_info *machine = us_cpu_machine();
+    const us_machine_info *machine = us_this_machine();
     snprintf(info->name, sizeof info->name, "%s", machine->name);
     snprintf(info->vendor, sizeof info->vendor, "%s", machine->vendor);
     memcpy(info->uuid + sizeof info->uuid - sizeof machine->identity, &machine->identity,

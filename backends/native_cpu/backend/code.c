@@ -41,18 +41,18 @@ ur_result_t us_code_function(us_code *code, uint32_t index, us_function **functi
     const us_cpu_settings settings = {.sub_group_size = US_CPU_SUB_GROUP_SIZE,
                                       .find_allocation = us_core->find_allocation};
     us_log log = {0};
-    us_cpu_kernel *kernel;
+    us_jit_kernel *kernel;
     ur_result_t result =
         us_cpu_program_kernel((us_cpu_program *)code, index, &settings, &log, &kernel);
     *function = (us_function *)kernel;
-    *info = kernel ? us_cpu_kernel_info(kernel) : NULL;
+    *info = kernel ? us_jit_kernel_info(kernel) : NULL;
     return us_core_report(result, &log);
 }
 
 void us_code_suggest_local_size(us_unit *unit, us_function *function, us_range *range)
 {
     (void)unit;
-    us_cpu_suggest_local_size(us_cpu_kernel_info((us_cpu_kernel *)function), US_CPU_MAX_GROUP_ITEMS,
+    us_cpu_suggest_local_size(us_jit_kernel_info((us_jit_kernel *)function), US_CPU_MAX_GROUP_ITEMS,
                               range);
 }
 
@@ -97,7 +97,7 @@ ur_result_t us_instance_variable(us_instance *instance, const char *name, void *
 
 ur_result_t us_code_prepare(const us_launch *launch, us_cpu_launch *out)
 {
-    out->kernel = (us_cpu_kernel *)launch->function;
+    out->kernel = (us_jit_kernel *)launch->function;
     out->grid.range = launch->range;
     out->grid.variables = launch->instance->variables;
     out->args = launch->args;

@@ -1,5 +1,5 @@
 /* code.h: the CPU device's programs, kernels and program-scope variables; see us_backend.
- * A us_code is a us_cpu_program, and a us_function a us_cpu_kernel. */
+ * A us_code is a us_cpu_program, and a us_function a us_jit_kernel. */
 #pragma once
 #include "backends/native_cpu/launch.h"
 #include "runtime/backend.h"

@@ -34,7 +34,7 @@ struct us_physical {
 
 static bool charge(size_t size)
 {
-    uint64_t limit = us_cpu_machine()->memory_bytes, used = used_bytes;
+    uint64_t limit = us_this_machine()->memory_bytes, used = used_bytes;
     while (size <= limit - used)
         if (atomic_compare_exchange_weak(&used_bytes, &used, used + size))
             return true;
@@ -46,7 +46,7 @@ static ur_result_t refuse(ur_result_t result, size_t size)
     return us_core->fail(result, ENOMEM,
                          "cannot allocate %zu bytes: %" PRIu64 " of the CPU's %" PRIu64
                          " are in use",
-                         size, (uint64_t)used_bytes, us_cpu_machine()->memory_bytes);
+                         size, (uint64_t)used_bytes, us_this_machine()->memory_bytes);
 }
 
 /* A last huge page that would be mostly empty is left to small ones. */
@@ -108,7 +108,7 @@ void us_memory_free(us_unit *unit, us_memory_kind kind, void *memory, size_t siz
 uint64_t us_memory_free_bytes(us_unit *unit)
 {
     (void)unit;
-    return us_cpu_machine()->memory_bytes - used_bytes;
+    return us_this_machine()->memory_bytes - used_bytes;
 }
 
 bool us_memory_is_small(void)

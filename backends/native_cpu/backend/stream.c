@@ -3,8 +3,8 @@
  * length needs no recursion. */
 #include "backends/native_cpu/backend/stream.h"
 
-#include "backends/native_cpu/backend/action.h"
 #include "backends/common/core.h"
+#include "backends/native_cpu/backend/action.h"
 #include "backends/native_cpu/brief_lock.h"
 #include "backends/native_cpu/pool.h"
 #include "support/clock.h"
