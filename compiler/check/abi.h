@@ -42,7 +42,7 @@ typedef enum {
     US_SITE_LOCAL = 1 << 0,    /* may touch local memory */
     US_SITE_CONSTANT = 1 << 1, /* touches nothing but a constant */
     US_SITE_VOLATILE = 1 << 2,
-    US_SITE_NARROW = 1 << 3, /* atomic only within its work-group */
+    US_SITE_NARROW = 1 << 3, /* an atomic or fence that holds only within its work-group */
     US_SITE_SYSTEM = 1 << 4, /* atomic also with the host */
     US_SITE_ACQUIRE = 1 << 5,
     US_SITE_RELEASE = 1 << 6,
@@ -77,6 +77,7 @@ typedef struct {
      * is a linear global id. */
     bool grouped;
     bool has_ordering; /* an acquire, a release or a volatile access */
+    bool has_atomic_writes;
     bool synchronizes; /* has both acquires and releases */
     bool may_spin;     /* reads an atomic in a loop */
     bool has_sub_group_order;

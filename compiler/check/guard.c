@@ -130,9 +130,10 @@ static outcome perform(const guarding *g, bool is_usual, bool only_track)
     made.value = us_opcode(in) == LLVMStore ? NULL : copy;
     if (checker->kernel.synchronizes && !g->limit->offset &&
         us_access_observes(checker, g->access)) {
-        unsigned flags = us_site_of(checker, g->access)->flags;
-        us_check_call_order(checker, us_check_add_site(checker, in, US_SITE_OBSERVE, flags),
-                            g->pointer);
+        us_check_site atomic = *us_site_of(checker, g->access);
+        uint32_t site = us_check_add_site(checker, in, US_SITE_OBSERVE, atomic.flags);
+        checker->sites.at[site].size = atomic.size;
+        us_check_call_order(checker, site, g->pointer);
     }
     return made;
 }

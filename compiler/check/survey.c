@@ -29,14 +29,18 @@ static bool has_group_scope(const us_ir *ir, LLVMValueRef in)
 #endif
 }
 
-static unsigned atomic_flags(us_ir *ir, LLVMValueRef in)
+static unsigned order_flags(const us_ir *ir, LLVMValueRef in)
 {
     unsigned flags = us_opcode(in) == LLVMAtomicCmpXchg
                          ? ordering_flags(LLVMGetCmpXchgSuccessOrdering(in)) |
                                ordering_flags(LLVMGetCmpXchgFailureOrdering(in))
                          : ordering_flags(LLVMGetOrdering(in));
-    if (has_group_scope(ir, in))
-        flags |= US_SITE_NARROW;
+    return flags | (has_group_scope(ir, in) ? US_SITE_NARROW : 0);
+}
+
+static unsigned atomic_flags(us_ir *ir, LLVMValueRef in)
+{
+    unsigned flags = order_flags(ir, in);
     if (us_get_metadata(ir, in, "us.system"))
         flags |= US_SITE_SYSTEM;
     if (us_opcode(in) == LLVMLoad)
@@ -102,7 +106,7 @@ static bool is_sub_group_operation(LLVMValueRef in)
 static uint32_t add_order_site(us_checker *checker, LLVMValueRef in)
 {
     if (us_opcode(in) == LLVMFence)
-        return us_check_add_site(checker, in, US_SITE_FENCE, ordering_flags(LLVMGetOrdering(in)));
+        return us_check_add_site(checker, in, US_SITE_FENCE, order_flags(checker->ir, in));
     us_builtin builtin = us_builtin_of(in);
     unsigned flags =
         builtin == US_BARRIER || builtin == US_SUB_GROUP_BARRIER ? 0 : US_SITE_COLLECTIVE;
@@ -147,6 +151,21 @@ static bool may_spin(us_checker *checker)
     return false;
 }
 
+/* Nothing can depend on an atomic whose result is dropped. Returns whether there are any. */
+static bool add_implied_acquires(us_checker *checker)
+{
+    bool added = false;
+    for (unsigned i = 0; i < checker->accesses.count; i++) {
+        const us_memory_access *access = &checker->accesses.at[i];
+        if (!LLVMGetFirstUse(access->in) ||
+            !us_get_metadata(checker->ir, access->in, US_IMPLIED_ACQUIRE))
+            continue;
+        us_site_of(checker, access)->flags |= US_SITE_ACQUIRE;
+        added = true;
+    }
+    return added;
+}
+
 static void describe_kernel(us_checker *checker)
 {
     us_check_kernel *kernel = &checker->kernel;
@@ -163,8 +182,9 @@ static void describe_kernel(us_checker *checker)
     kernel->grouped = has_locals && us_checker_wants(checker, US_CHECK(UNINITIALIZED_READ));
     if (!us_checker_wants(checker, US_CHECK(KERNEL_RACE)))
         return;
-    kernel->synchronizes =
-        (flags & US_SITE_ACQUIRE) && (flags & US_SITE_RELEASE) && kinds >> US_SITE_ATOMIC_WRITE & 1;
+    bool acquires = add_implied_acquires(checker) || flags & US_SITE_ACQUIRE;
+    kernel->has_atomic_writes = kinds >> US_SITE_ATOMIC_WRITE & 1;
+    kernel->synchronizes = acquires && (flags & US_SITE_RELEASE) && kernel->has_atomic_writes;
     kernel->has_sub_group_order = kinds >> US_SITE_SUB_GROUP & 1;
     kernel->grouped = has_locals || kernel->synchronizes || kernel->has_sub_group_order ||
                       (flags & US_SITE_NARROW) || kinds >> US_SITE_BARRIER & 1;

@@ -19,6 +19,8 @@
 #include <llvm-c/TargetMachine.h>
 
 #define US_TRUE_ORDER "us.true_order"
+/* Metadata of a relaxed atomic that programs of its source language use as an acquire. */
+#define US_IMPLIED_ACQUIRE "us.implied_acquire"
 
 typedef struct {
     LLVMContextRef context;

@@ -46,6 +46,15 @@ static const ptx_type *stored_type(const ptx_reader *r)
     return type;
 }
 
+/* CUDA's own samples follow an atomicInc or a volatile flag with plain loads and no fence. Only an
+ * access that names its order is held to that. */
+static us_term with_scope(ptx_reader *r, us_term atomic)
+{
+    if (ptx_which(r->s, PTX_relaxed, PTX_sc) == PTX_MODIFIER_COUNT && r->s->op != PTX_OP_red)
+        us_set_metadata(r->ir, atomic, US_IMPLIED_ACQUIRE, NULL, 0);
+    return us_set_scope(r->ir, scope_of(r->s), atomic);
+}
+
 static us_term qualify(ptx_reader *r, us_term access, unsigned size)
 {
     /* PTX's memory model takes a volatile access for a relaxed one. */
@@ -57,7 +66,7 @@ static us_term qualify(ptx_reader *r, us_term access, unsigned size)
     if (ordering == LLVMAtomicOrderingNotAtomic)
         return access;
     LLVMSetOrdering(access, ordering);
-    return us_set_scope(r->ir, scope_of(r->s), access);
+    return with_scope(r, access);
 }
 
 static us_term transfer(ptx_reader *r, bool loads)
@@ -166,7 +175,7 @@ static us_term compare_and_swap(ptx_reader *r, us_term address, us_term expected
     us_term both = LLVMBuildAtomicCmpXchg(
         ir->builder, address, t_bits(ir, expected), t_bits(ir, wanted), ordering,
         acquires ? LLVMAtomicOrderingAcquire : LLVMAtomicOrderingMonotonic, false);
-    return LLVMBuildExtractValue(ir->builder, us_set_scope(ir, scope_of(r->s), both), 0, "");
+    return LLVMBuildExtractValue(ir->builder, with_scope(r, both), 0, "");
 }
 
 /* inc, dec, and the sums of 16-bit reals. */
@@ -232,10 +241,9 @@ us_term ptx_read_atomic(ptx_reader *r)
              (ptx_is_real(type) && type->bits == 16))
         old = update_in_loop(r, type, address, operand);
     else
-        old = us_set_scope(
-            r->ir, scope_of(r->s),
-            LLVMBuildAtomicRMW(r->ir->builder, update_of(operation, type), address, operand,
-                               ordering_of(r->s, LLVMAtomicOrderingMonotonic), false));
+        old = with_scope(
+            r, LLVMBuildAtomicRMW(r->ir->builder, update_of(operation, type), address, operand,
+                                  ordering_of(r->s, LLVMAtomicOrderingMonotonic), false));
     return at ? old : NULL;
 }
 

@@ -27,9 +27,10 @@ static bool is_within_group(uint64_t scope)
     return scope == SpvScopeWorkgroup || scope == SpvScopeSubgroup || scope == SpvScopeInvocation;
 }
 
-bool spv_is_within_group(const spv_inst *in, uint32_t scope)
+bool spv_orders_others(const spv_inst *in, uint32_t scope, bool of_sub_group)
 {
-    return is_within_group(number_or(in, scope, SpvScopeCrossDevice));
+    uint64_t reach = number_or(in, scope, SpvScopeCrossDevice);
+    return !is_within_group(reach) || (of_sub_group && reach == SpvScopeWorkgroup);
 }
 
 /* An atomic's pointer comes just before its scope. */

@@ -128,8 +128,8 @@ static void meet_other_groups(us_ir *ir, const spv_unit *unit)
 
 LLVMValueRef spv_read_control_barrier(spv_reader *r, const spv_inst *in)
 {
-    /* A barrier orders its own group's memory; to other groups that takes fences. */
-    bool fenced = in->op != SpvOpGroupWaitEvents && !spv_is_within_group(in, 2);
+    /* A barrier orders the memory of those who meet at it; to others that takes fences. */
+    bool fenced = in->op != SpvOpGroupWaitEvents && spv_orders_others(in, 2, is_sub_group(in, 1));
     if (fenced)
         spv_fence(r, in, 2, 3);
     barrier(r->ir, in);

@@ -115,7 +115,8 @@ LLVMValueRef spv_pointer_into(us_ir *ir, LLVMValueRef pointer, SpvStorageClass s
 us_rounding spv_rounding(const spv_inst *in, uint32_t index);
 
 /* atomics.c. `scope` and `semantics` are indexes of words. */
-bool spv_is_within_group(const spv_inst *in, uint32_t scope);
+/* Whether a barrier's memory scope is wider than the group or sub-group that meets at it. */
+bool spv_orders_others(const spv_inst *in, uint32_t scope, bool of_sub_group);
 /* Returns the type's alignment. */
 unsigned spv_require_atomic(const us_ir *ir, const spv_inst *in, LLVMTypeRef type, unsigned class);
 /* Builds nothing for relaxed semantics. */

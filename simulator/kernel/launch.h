@@ -115,6 +115,7 @@ typedef struct {
     struct us_sub_group_order *sub_groups;
     us_knowledge *acquired; /* by item */
     us_knowledge group_acquired, any_acquired, observed;
+    uint32_t imported_time; /* the latest release that it has acquired beyond a group's scope */
 } us_order;
 
 typedef struct {

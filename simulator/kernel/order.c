@@ -4,7 +4,8 @@
  * an exact order. A vector clock for each item would cost too much, so acquires and releases are
  * judged generously: an access comes before what follows an acquire if its item released something
  * after it, the acquire has seen a release as late, and the two share an atomic variable, directly
- * or through a chain. That never hides an order that exists. */
+ * or through a chain. Between groups, the one must also have released and the other acquired with
+ * more than a group's scope. That never hides an order that exists. */
 #include "simulator/kernel/launch.h"
 
 #include <string.h>
@@ -23,6 +24,7 @@ struct us_releases {
     _Atomic uint32_t clock;
     _Alignas(uint64_t) shared_knowledge variables[VARIABLE_SLOTS];
     shared_knowledge *by_group, *by_item;
+    _Atomic uint32_t *exported_times; /* by group: of its latest release beyond a group's scope */
 };
 
 static us_knowledge joined(us_knowledge a, us_knowledge b)
@@ -64,7 +66,8 @@ bool us_order_start_launch(us_checked_launch *launch)
     releases->by_group = US_NEW(&launch->arena, shared_knowledge, launch->groups);
     releases->by_item =
         US_NEW(&launch->arena, shared_knowledge, launch->groups << tags->local_bits);
-    return releases->by_group && releases->by_item;
+    releases->exported_times = US_NEW(&launch->arena, _Atomic uint32_t, launch->groups);
+    return releases->by_group && releases->by_item && releases->exported_times;
 }
 
 static uint32_t most_sub_groups(const us_checked_launch *launch)
@@ -136,8 +139,10 @@ static us_knowledge knowledge_of(const us_order *order, uint64_t local)
     return sub_group ? joined(known, sub_group->acquired) : known;
 }
 
-static void acquire(us_order *order, uint64_t local, us_knowledge news)
+static void acquire(us_order *order, const us_check_site *site, uint64_t local, us_knowledge news)
 {
+    if (!(site->flags & US_SITE_NARROW))
+        order->imported_time = us_max(order->imported_time, news.time);
     struct us_sub_group_order *sub_group = sub_group_of(order, local);
     order->acquired[local] = joined(order->acquired[local], news);
     order->any_acquired = joined(order->any_acquired, news);
@@ -147,10 +152,12 @@ static void acquire(us_order *order, uint64_t local, us_knowledge news)
 
 /* Releases all that happens before the item's present: its own accesses, its group's up to the last
  * barrier, and its sub-group's up to the last operation. */
-static void release(us_seat *seat, uint64_t local, uint32_t variables)
+static void release(us_seat *seat, const us_check_site *site, uint64_t local, uint32_t variables)
 {
     const us_order *order = &seat->order;
     struct us_releases *releases = seat->launch->releases;
+    if (!(site->flags & US_SITE_NARROW))
+        releases->exported_times[order->group] = order->now;
     shared_knowledge *items = &releases->by_item[order->first_item];
     share(&items[local], (us_knowledge){order->now, variables});
     if (order->barrier_time)
@@ -176,46 +183,61 @@ static unsigned variable_at(us_seat *seat, uint64_t address)
     return ((address - region->view.base) / sizeof(uint32_t) + name * 13) % VARIABLE_SLOTS;
 }
 
+/* A variable is a word, so that an atomic of two words meets those on either half. */
+static unsigned words_of(const us_check_site *site)
+{
+    return us_divide_up(site->size, sizeof(uint32_t));
+}
+
+static void publish(us_seat *seat, const us_check_site *site, uint64_t local, unsigned variable)
+{
+    const us_order *order = &seat->order;
+    us_knowledge news = {order->fence_time, order->fence_time ? UINT32_MAX : 0};
+    if (site->flags & US_SITE_RELEASE) {
+        uint32_t bit = UINT32_C(1) << variable % 32;
+        release(seat, site, local, bit);
+        news = joined(news, joined(knowledge_of(order, local), (us_knowledge){order->now, bit}));
+    }
+    share(&seat->launch->releases->variables[variable], news);
+}
+
 void us_order_publish(us_seat *seat, const us_check_call *call, uint64_t address, uint64_t item,
                       uint64_t lanes)
 {
     const us_check_context *context = us_context_of(seat);
-    us_order *order = &seat->order;
-    bool releases = seat->sites[call->site].flags & US_SITE_RELEASE;
-    if (!releases && !order->fence_time)
-        return;
-    if (releases)
+    const us_check_site *site = &seat->sites[call->site];
+    if (site->flags & US_SITE_RELEASE)
         tick(seat);
+    else if (!seat->order.fence_time)
+        return;
     for (; lanes; lanes &= lanes - 1) {
         unsigned lane = us_first_bit(lanes);
         unsigned variable = variable_at(seat, us_lane_address(context, call, address, lane));
-        uint64_t local = us_lane_item(context, call, item, lane);
-        us_knowledge news = {order->fence_time, order->fence_time ? UINT32_MAX : 0};
-        if (releases) {
-            uint32_t bit = UINT32_C(1) << variable % 32;
-            release(seat, local, bit);
-            news =
-                joined(news, joined(knowledge_of(order, local), (us_knowledge){order->now, bit}));
-        }
-        share(&seat->launch->releases->variables[variable], news);
+        for (unsigned word = 0; word < words_of(site); word++)
+            publish(seat, site, us_lane_item(context, call, item, lane),
+                    (variable + word) % VARIABLE_SLOTS);
     }
 }
 
 static void observe(us_seat *seat, const us_check_site *site, uint64_t local, uint64_t address)
 {
-    us_knowledge news = atomic_load(&seat->launch->releases->variables[variable_at(seat, address)]);
+    const shared_knowledge *variables = seat->launch->releases->variables;
+    unsigned variable = variable_at(seat, address);
+    us_knowledge news = {0};
+    for (unsigned word = 0; word < words_of(site); word++)
+        news = joined(news, atomic_load(&variables[(variable + word) % VARIABLE_SLOTS]));
     seat->order.observed = joined(seat->order.observed, news);
     if (site->flags & US_SITE_ACQUIRE)
-        acquire(&seat->order, local, news);
+        acquire(&seat->order, site, local, news);
 }
 
 /* A fence pairs with the atomics of its whole group, and with any variable. */
 static void fence(us_seat *seat, const us_check_site *site, uint64_t local)
 {
     if (site->flags & US_SITE_ACQUIRE)
-        acquire(&seat->order, local, seat->order.observed);
+        acquire(&seat->order, site, local, seat->order.observed);
     if (site->flags & US_SITE_RELEASE) {
-        release(seat, local, UINT32_MAX);
+        release(seat, site, local, UINT32_MAX);
         seat->order.fence_time = seat->order.now;
     }
 }
@@ -262,6 +284,9 @@ bool us_happens_before(const us_seat *seat, uint64_t other, uint32_t time, uint6
     if (!order->any_acquired.time)
         return false;
     struct us_releases *releases = seat->launch->releases;
+    if (group != order->group &&
+        (releases->exported_times[group] <= time || order->imported_time <= time))
+        return false;
     us_knowledge acquired = knowledge_of(order, local);
     return acquired.time > time &&
            (reaches(atomic_load(&releases->by_item[other]), time, acquired) ||

@@ -288,8 +288,11 @@ static void report(const piece *p, uint64_t old, uint64_t new, uint64_t element)
                memcmp(finding.accesses[0].group, finding.accesses[1].group,
                       sizeof finding.accesses[0].group) != 0) {
         finding.summary = "two work-items touch the same bytes with nothing to order them";
-        finding.hint = "give each work-item its own bytes, make both accesses atomic, or split the "
-                       "kernel in two; a barrier orders only one work-group";
+        finding.hint = seat->launch->kernel->has_atomic_writes
+                           ? "make both accesses atomic; or, if an atomic hands the bytes over, "
+                             "release before it and acquire after it, both with the device's scope"
+                           : "give each work-item its own bytes, make both accesses atomic, or "
+                             "split the kernel in two; a barrier orders only one work-group";
     }
     us_report_in(seat, p->trace->reach->region, &finding);
 }

@@ -722,6 +722,94 @@ CASE(twoLocks)
     return n.holds(total, 1, [](int) { return N / WG; });
 }
 
+// The last group sums the others' parts, after fences of these scopes.
+template <Scope Before, Scope After> bool handOver(Node &n)
+{
+    int *parts = n.zeros(N / WG), *done = n.zeros(1), *out = n.fresh(1);
+    n.q.parallel_for(Grid, [=](Item it) {
+        if (!it.get_group().leader())
+            return;
+        parts[it.get_group(0)] = 1; // BUG:narrowRelease BUG:narrowAcquire
+        sycl::atomic_fence(Order::release, Before);
+        if (Atomic<>(*done)++ != N / WG - 1)
+            return;
+        sycl::atomic_fence(Order::acquire, After);
+        *out = std::accumulate(parts, parts + N / WG, 0);
+    });
+    return n.holds(out, 1, [](int) { return N / WG; });
+}
+
+CASE(narrowRelease)
+{
+    return handOver<(Fixed ? Scope::device : Scope::work_group), Scope::device>(n);
+}
+
+CASE(narrowAcquire)
+{
+    return handOver<Scope::device, (Fixed ? Scope::device : Scope::work_group)>(n);
+}
+
+// The last sub-group of each group sums the tile. Its barriers' scope makes them fences.
+CASE(lastSubGroup)
+{
+    int *done = n.zeros(N / WG), *out = n.fresh(N / WG);
+    n.tiled(WG, [=](Item it, auto tile) {
+        constexpr Scope Reach = Fixed ? Scope::work_group : Scope::sub_group;
+        auto team = it.get_sub_group();
+        tile[it.get_local_id(0)] = 1; // BUG:lastSubGroup
+        sycl::group_barrier(team, Reach);
+        bool last = team.leader() && Atomic<>(done[it.get_group(0)])++ == WG / 16 - 1;
+        sycl::group_barrier(team, Reach);
+        if (last)
+            out[it.get_group(0)] = std::accumulate(&tile[0], &tile[0] + WG, 0);
+    });
+    return n.holds(out, N / WG, [](int) { return WG; });
+}
+
+// Each tile of a scan posts its own sum, adds those before it, and posts the total.
+CASE(lookBack)
+{
+    enum { Nothing, Part, Total, Tiles = N / WG };
+    int *parts = n.fresh(Tiles), *totals = n.fresh(Tiles), *flags = n.zeros(Tiles);
+    int *next = n.zeros(1);
+    n.q.parallel_for(Grid, [=](Item it) {
+        if (!it.get_group().leader())
+            return;
+        int tile = Atomic<>(*next)++, sum = 1;
+        parts[tile] = 1;
+        Atomic<>(flags[tile]).store(Part, Order::release);
+        for (int before = tile - 1, flag = Part; before >= 0 && flag == Part; before--) {
+            while ((flag = Atomic<>(flags[before]).load()) == Nothing) {
+            }
+            sycl::atomic_fence(Order::acquire, Scope::device);
+            sum += flag == Part ? parts[before] : totals[before];
+        }
+        totals[tile] = sum; // BUG:lookBack
+        if (Fixed)
+            sycl::atomic_fence(Order::release, Scope::device);
+        Atomic<>(flags[tile]).store(Total);
+    });
+    return n.holds(totals, Tiles, [](int tile) { return tile + 1; });
+}
+
+CASE(ticketLock)
+{
+    int *next = n.zeros(1), *serving = n.zeros(1), *total = n.zeros(1);
+    n.q.parallel_for(Grid, [=](Item it) {
+        if (!it.get_group().leader())
+            return;
+        int ticket = Atomic<>(*next)++;
+        while (Atomic<>(*serving).load() != ticket) {
+        }
+        if (Fixed)
+            sycl::atomic_fence(Order::acquire, Scope::device);
+        *total += 1; // BUG:ticketLock
+        sycl::atomic_fence(Order::release, Scope::device);
+        Atomic<>(*serving).store(ticket + 1);
+    });
+    return n.holds(total, 1, [](int) { return N / WG; });
+}
+
 // ---- barrier-divergence ----
 
 CASE(unevenLoop)
@@ -835,6 +923,11 @@ const struct {
     TWINS(lateWrite, "kernel-race"),
     TWINS(variableOrder, "kernel-race"),
     TWINS(twoLocks, "kernel-race"),
+    TWINS(narrowRelease, "kernel-race"),
+    TWINS(narrowAcquire, "kernel-race"),
+    TWINS(lastSubGroup, "kernel-race"),
+    TWINS(lookBack, "kernel-race"),
+    TWINS(ticketLock, "kernel-race"),
     TWINS(unevenLoop, "barrier-divergence"),
     TWINS(dataCondition, "barrier-divergence"),
     TWINS(twoBarriers, "barrier-divergence"),

@@ -44,6 +44,12 @@ us_add_backend_tests(ptx.reports DEVICES 1 BACKENDS sim COMMAND ${here}/compiled
 set_tests_properties(ptx.reports.sim PROPERTIES PASS_REGULAR_EXPRESSION
   "out-of-bounds.*compiled\\.cu:[0-9]+.*out-of-bounds.*compiled\\.cu:[0-9]+.*2 findings")
 
+set(handovers ${PROJECT_SOURCE_DIR}/test/checks/handovers.cu)
+us_add_nvcc_program(handovers ${handovers} -O3 -lineinfo)
+us_add_test(ptx.handovers LABELS sim
+  COMMAND ${PROJECT_SOURCE_DIR}/test/simulator/score.py hazards ${here}/handovers ${handovers}
+          -- $<TARGET_FILE:understudy> run --devices 1 --)
+
 # The benchmark's kernels give the same checksums from PTX as from SPIR-V.
 us_add_nvcc_program(kernels ${PROJECT_SOURCE_DIR}/bench/kernels.cpp -O3)
 us_add_backend_tests(ptx.kernels SYCL BACKENDS cpu
