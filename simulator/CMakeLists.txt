@@ -2,6 +2,8 @@
 file(GLOB config_sources CONFIGURE_DEPENDS config/*.c)
 add_library(us_sim_config STATIC ${config_sources})
 target_link_libraries(us_sim_config PUBLIC us_support PkgConfig::JANSSON)
+set_source_files_properties(config/sarif.c PROPERTIES
+  COMPILE_DEFINITIONS US_VERSION="${PROJECT_VERSION}")
 
 # The engine, for the plug-in and for the simulated vendor drivers. libstdc++ demangles names.
 pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw)

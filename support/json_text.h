@@ -1,20 +1,18 @@
 /* json_text.h: users' names and paths as JSON strings. Whoever includes this links Jansson. */
 #pragma once
+#include "support/escape.h"
+
 #include <jansson.h>
 #include <stdlib.h>
-#include <string.h>
 
-/* Text that is not UTF-8 keeps its ASCII, with '?' for the rest. NULL for NULL. */
+/* Bytes that are not UTF-8 become \xNN. NULL for NULL. */
 static inline json_t *us_json_text(const char *text)
 {
     json_t *string = json_string(text);
-    char *ascii = string || !text ? NULL : strdup(text);
-    if (!ascii)
+    if (string || !text)
         return string;
-    for (char *at = ascii; *at; at++)
-        if (*at & 0x80)
-            *at = '?';
-    string = json_string(ascii);
-    free(ascii);
+    char *escaped = us_escape_invalid(text);
+    string = json_string(escaped);
+    free(escaped);
     return string;
 }

@@ -4,6 +4,3 @@
 
 /* The caller owns the result; NULL without memory. */
 json_t *us_sarif_log(json_t *findings);
-
-/* The end of `path` if it lies below the working folder, else all of it. */
-const char *us_path_from_working_folder(const char *path);

@@ -2,7 +2,7 @@
 
 #include "simulator/config/conclusion.h"
 #include "simulator/config/kinds.h"
-#include "simulator/config/sarif.h"
+#include "simulator/config/paths.h"
 #include "simulator/report/names.h"
 #include "simulator/report/symbols.h"
 #include "simulator/state.h"
@@ -26,13 +26,28 @@ typedef struct {
     bool suppressed, lacks_lines;
 } writer;
 
+/* Names and paths can neither start a line nor steer the terminal. */
 __attribute__((format(printf, 2, 3))) static void say(writer *w, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    (void)vfprintf(w->out, format, arguments);
+    char *text = NULL;
+    if (vasprintf(&text, format, arguments) < 0)
+        text = NULL;
     va_end(arguments);
+    char *escaped = text ? us_escape_for_terminal(text) : NULL;
+    (void)fputs(escaped ? escaped : "", w->out);
     (void)fflush(w->out);
+    free(escaped);
+    free(text);
+}
+
+/* Returns where its text will start. */
+static size_t start_line(writer *w)
+{
+    (void)fputs("\n  ", w->out);
+    (void)fflush(w->out);
+    return w->length;
 }
 
 static void set_number(json_t *object, const char *key, int64_t value)
@@ -60,14 +75,13 @@ static const char *tidy_path(const char *file, char path[PATH_MAX])
 /* A library's kernel may have a name of thousands of characters. The record keeps it whole. */
 static void say_name(writer *w, const char *name)
 {
-    int depth = 0;
-    bool shorten = strlen(name) > NAME_SHOWN;
-    for (const char *at = name; *at; at++) {
-        depth -= shorten && *at == '>' && depth;
-        if (!depth)
-            say(w, shorten && *at == '<' ? "%c..." : "%c", *at);
-        depth += shorten && *at == '<';
+    const char *rest = name;
+    for (const char *at; strlen(name) > NAME_SHOWN && (at = strchr(rest, '<')); rest = at) {
+        say(w, "%.*s<...", (int)(at - rest), rest);
+        for (int depth = 1; depth && *++at;)
+            depth += (*at == '<') - (*at == '>');
     }
+    say(w, "%s", rest);
 }
 
 static void say_place(writer *w, const char *lead, const us_place *place)
@@ -93,6 +107,7 @@ static json_t *record_place(writer *w, const us_place *place)
         match(w, line);
         match(w, file);
         set_text(record, "file", file);
+        json_object_set_new(record, "uri", us_path_uri(file));
         set_number(record, "line", place->line);
     }
     match(w, us_readable_name(place->function));
@@ -187,8 +202,7 @@ static json_t *describe_access(writer *w, const us_access *access)
 {
     json_t *record = json_object();
     const us_actor *actor = access->actor;
-    say(w, "\n  ");
-    size_t start = w->length;
+    size_t start = start_line(w);
     describe_bytes(w, access, record);
     say(w, " by %s", actor ? "" : "the host");
     set_text(record, "by", "host");
@@ -229,8 +243,7 @@ static json_t *describe_memory(writer *w, const us_finding *finding)
     static const char *const kinds[] = {"host", "device", "shared"};
     const us_allocation *allocation = finding->allocation;
     json_t *record = json_object();
-    say(w, "\n  ");
-    size_t start = w->length;
+    size_t start = start_line(w);
     if (allocation) {
         const char *kind = allocation->for_buffer ? "buffer" : kinds[allocation->kind];
         kind = allocation->is_reservation ? "virtual" : kind;
@@ -275,12 +288,16 @@ static void describe_finding(writer *w, const us_finding *finding, json_t *recor
         json_object_set_new(record, "memory", describe_memory(w, finding));
     for (const char *line = finding->detail; line && *line; line += *line == '\n') {
         int length = (int)strcspn(line, "\n");
-        say(w, "\n  %.*s", length, line);
+        start_line(w);
+        say(w, "%.*s", length, line);
         line += length;
     }
-    say(w, "\n  hint: %s", hint);
-    if (w->lacks_lines)
-        say(w, "\n  hint: build with -g to see files and lines");
+    start_line(w);
+    say(w, "hint: %s", hint);
+    if (w->lacks_lines) {
+        start_line(w);
+        say(w, "hint: build with -g to see files and lines");
+    }
     char id[17];
     (void)snprintf(id, sizeof id, "%016" PRIx64,
                    hash_text(kind->name, w->id + (uint64_t)us_mpi_rank()));

@@ -5,6 +5,7 @@
 #include "support/numbers.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 static int64_t memory_bytes[US_PICTURE_HOST + 1];
@@ -72,6 +73,8 @@ static void draw_link(json_t *events, const us_slice *slice)
 void us_draw_slice(json_t *events, us_track *track, us_slice *slice)
 {
     uint32_t lane = choose_lane(events, track, slice->start);
+    /* When lanes run out, a slice starts late: viewers drop one that overlaps another. */
+    slice->start = us_max(slice->start, track->lanes[lane].busy_until);
     slice->end = us_max(slice->end, slice->start + 2); /* an arrow needs a point inside */
     slice->device = track->device;
     slice->thread = track->lanes[lane].thread;

@@ -12,7 +12,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-static const char head[] = "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[";
+static const char head[] =
+    "{\"otherData\":{\"version\":1},\"displayTimeUnit\":\"ns\",\"traceEvents\":[";
 static const char tail[] = "\n]}\n";
 
 static bool write_events(FILE *file, json_t *events)

@@ -76,6 +76,15 @@ us_work fill_work(void *to, size_t size)
     return (us_work){.kind = US_WORK_FILL, .fill = {to, {"\7", 1}, size, 1, size}};
 }
 
+static const char *old_name, *new_name;
+
+void rename_kernel(const char *name, const char *to)
+{
+    REQUIRE(strlen(name) == strlen(to));
+    old_name = name;
+    new_name = to;
+}
+
 static us_code *load_code(void)
 {
     static us_code *code;
@@ -86,6 +95,9 @@ static us_code *load_code(void)
     REQUIRE(file);
     us_source source = {.image = {image, fread(image, 1, sizeof image, file)}};
     (void)fclose(file);
+    char *name = old_name ? memmem(image, sizeof image, old_name, strlen(old_name)) : NULL;
+    if (name)
+        memcpy(name, new_name, strlen(new_name) + 1);
     us_log log = {0};
     if (sim->code_build(units[0], &(us_build){&source, 1, "", false}, &log, &code) !=
         UR_RESULT_SUCCESS)

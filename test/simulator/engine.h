@@ -19,6 +19,8 @@ void release(void *memory);
 
 us_work copy_work(void *to, const void *from, size_t size);
 us_work fill_work(void *to, size_t size); /* with bytes of 7 */
+/* Before the first launch, for a name of the same length that OpenCL C cannot spell. */
+void rename_kernel(const char *name, const char *to);
 /* A kernel of kernels.cl whose parameters are two pointers, in groups of `local` items. */
 us_work launch_work(uint32_t device, const char *kernel, size_t items, uint32_t local, void *first,
                     void *second);

@@ -5,6 +5,11 @@ kernel void add_one(global int *to, global const int *from)
     to[get_global_id(0)] = from[get_global_id(0)] + 1;
 }
 
+kernel void to_be_given_an_odd_name(global int *to, global int *unused)
+{
+    to[get_global_id(0)] = 1;
+}
+
 kernel void every_other(global int *to, global int *unused)
 {
     to[2 * get_global_id(0)] = 1;
