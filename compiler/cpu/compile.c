@@ -96,29 +96,27 @@ static void prepare(us_cpu_kernel *k)
 static void widen_region(us_cpu_kernel *k, us_region *region)
 {
     us_plan plan = region->plan;
-    us_guard_divisions(k->ir, region->item);
-    if (region->guard) {
-        us_guard_divisions(k->ir, region->guard);
-        us_guard_divisions(k->ir, region->whole);
-    }
+    LLVMValueRef items[] = {region->item, region->whole == region->item ? NULL : region->whole,
+                            region->guard};
+    for (size_t i = 0; i < US_COUNT(items); i++)
+        if (items[i])
+            us_guard_divisions(k->ir, items[i]);
     if (plan.width == 1) {
         us_lower_scalar(k, region->item);
         return;
     }
-    LLVMValueRef whole = region->whole, guard = region->guard;
-
     if (region->part)
         region->part =
-            us_widen(k, region->item, (us_plan){plan.width, {1, 1}, plan.axis, .masked = true});
-    if (whole && optimizes(k) && !k->variant->checks)
-        us_add_prefetches(k, whole, plan);
-    region->whole = whole ? us_widen(k, whole, plan) : NULL;
-    region->guard = guard ? us_widen(k, guard, plan) : NULL;
-    if (guard) {
-        LLVMDeleteFunction(guard);
-        LLVMDeleteFunction(whole);
-    }
-    LLVMDeleteFunction(region->item);
+            us_widen(k, region->part, (us_plan){plan.width, {1, 1}, plan.axis, .masked = true});
+    if (region->whole && optimizes(k) && !k->variant->checks)
+        us_add_prefetches(k, region->whole, plan);
+    if (region->whole)
+        region->whole = us_widen(k, region->whole, plan);
+    if (region->guard)
+        region->guard = us_widen(k, region->guard, plan);
+    for (size_t i = 0; i < US_COUNT(items); i++)
+        if (items[i])
+            LLVMDeleteFunction(items[i]);
 }
 
 static void speculate(us_cpu_kernel *k, bool (*step)(us_cpu_kernel *k, us_region *region))
@@ -149,6 +147,11 @@ static void vectorize(us_cpu_kernel *k)
     }
     for (unsigned i = 0; i < k->regions.count; i++)
         us_choose_plan(k, &k->regions.at[i]);
+    bool split = false;
+    for (unsigned i = 0; i < k->regions.count && optimizes(k); i++)
+        split |= us_split_off_full_rounds(k, &k->regions.at[i]);
+    if (split)
+        us_normalize_items(k);
     show(k, "before widening");
     for (unsigned i = 0; i < k->regions.count; i++)
         widen_region(k, &k->regions.at[i]);

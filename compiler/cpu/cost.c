@@ -272,7 +272,9 @@ static void add_block(const model *m, const us_block *block, totals *own)
         if (us_opcode(in) == LLVMPHI && step->joins && !m->scalar)
             own->issue += copies * registers_of(m, LLVMTypeOf(in)) * 0.6;
     }
-    if (step->divergent && !m->scalar)
+    bool masks = step->divergent &&
+                 !(us_block_leaves(block, block->loop) && us_has_full_rounds(m->s, block->loop));
+    if (masks && !m->scalar)
         own->issue += 1 + all * 1.5;
     else if (us_block_condition(block))
         own->issue += 0.5;
@@ -312,13 +314,14 @@ static double loop_cycles(const model *m, const us_loop *loop)
         else if (block->loop->header == block && block->loop->parent == loop)
             inner += loop_cycles(m, block->loop);
     }
+    bool diverges = loop && us_end_of(m->s, loop)->divergent && !us_has_full_rounds(m->s, loop);
     double latency = loop ? recurrence_cycles(m, loop, &own) : 0;
     /* A long body overlaps with its next round only as far as the processor looks ahead. */
     if (!inner)
         latency = fmax(latency, chain_cycles(m, loop, NULL, NULL) *
                                     fmin(1, own.operations / OVERLAPPED_OPERATIONS));
     /* Masks and the values that lanes leave with stay in registers too. */
-    if (loop && us_end_of(m->s, loop)->divergent)
+    if (diverges)
         own.registers += all * (m->k->target.has_masks ? 1 : 2);
     own.registers += fmin(own.operations / 4, TEMPORARIES * all) + 2;
     if (!m->scalar)
@@ -329,7 +332,7 @@ static double loop_cycles(const model *m, const us_loop *loop)
         return fmax(own.issue, latency) + inner + (m->scalar ? 0.25 : CALL_CYCLES);
 
     double rounds = ASSUMED_ROUNDS;
-    if (us_end_of(m->s, loop)->divergent && !m->scalar) {
+    if (diverges && !m->scalar) {
         rounds *= lingering(m, loop);
         own.issue += fmax(0, all - MASK_REGISTERS) * 2;
         latency += 6;

@@ -11,9 +11,7 @@ void us_begin_guard(const us_cpu_kernel *k, us_region *region, us_map *copies)
     LLVMPositionBuilderAtEnd(ir->builder,
                              LLVMAppendBasicBlockInContext(ir->context, region->guard, ""));
     LLVMBuildRetVoid(ir->builder);
-    region->whole = us_add_item_function(k);
-    us_map_parameters(ir, copies, region->item, region->whole);
-    us_clone_blocks(ir, LLVMGetEntryBasicBlock(region->item), region->whole, copies);
+    region->whole = us_copy_item_function(k, region->item, copies);
 }
 
 void us_drop_guard(us_region *region)
@@ -75,17 +73,6 @@ LLVMValueRef us_evaluate(us_ir *ir, const us_region *region, LLVMValueRef functi
     return evaluate(ir, &copies, value);
 }
 
-static LLVMIntPredicate opposite(LLVMIntPredicate predicate)
-{
-    static const LLVMIntPredicate pairs[] = {LLVMIntEQ,  LLVMIntNE,  LLVMIntULT, LLVMIntUGE,
-                                             LLVMIntUGT, LLVMIntULE, LLVMIntSLT, LLVMIntSGE,
-                                             LLVMIntSGT, LLVMIntSLE};
-    unsigned i = 0;
-    while (pairs[i] != predicate)
-        i++;
-    return pairs[i ^ 1];
-}
-
 static void require_comparison(us_ir *ir, LLVMIntPredicate predicate, LLVMValueRef left,
                                LLVMValueRef right)
 {
@@ -118,7 +105,7 @@ void us_require(us_ir *ir, LLVMValueRef condition, bool wanted)
         us_require(ir, LLVMGetOperand(condition, shortcut ? 2 - wanted : 1), wanted);
     } else if (op == LLVMICmp) {
         LLVMIntPredicate predicate = LLVMGetICmpPredicate(condition);
-        require_comparison(ir, wanted ? predicate : opposite(predicate),
+        require_comparison(ir, wanted ? predicate : us_opposite(predicate),
                            LLVMGetOperand(condition, 0), LLVMGetOperand(condition, 1));
     } else {
         us_call(ir, US_REQUIRE, ir->none,

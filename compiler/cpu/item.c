@@ -72,6 +72,14 @@ LLVMValueRef us_scratch_element(us_ir *ir, uint64_t offset, LLVMValueRef slot, u
                           LLVMBuildMul(ir->builder, slot, us_i64(ir, (int64_t)size), ""));
 }
 
+LLVMValueRef us_copy_item_function(const us_cpu_kernel *k, LLVMValueRef item, us_map *copies)
+{
+    LLVMValueRef copy = us_add_item_function(k);
+    us_map_parameters(k->ir, copies, item, copy);
+    us_clone_blocks(k->ir, LLVMGetEntryBasicBlock(item), copy, copies);
+    return copy;
+}
+
 void us_normalize_items(us_cpu_kernel *k)
 {
     us_ir *ir = k->ir;

@@ -43,6 +43,7 @@ enum { US_SAVED_NEXT_REGION = 0, US_SAVED_RUN = 8, US_SAVED_FIXED_BYTES = 16 };
 #define US_SHAPED "us.cpu.shaped"   /* (value, STRIDE, KIND): the value, with its shape along x */
 #define US_COMMON "us.cpu.common"   /* (value): that of the vector's first active lane */
 #define US_REQUIRE "us.cpu.require" /* (i1): fails the guard unless it holds; has no suffix */
+#define US_ALL "us.cpu.all" /* (i1): true only if it holds in the whole unit; has no suffix */
 #define US_STREAMING "us.streaming" /* metadata on a store that should bypass the cache */
 #define US_SETTLED                                                                 \
     "us.settled" /* metadata on a load whose value is fixed when its region starts \
@@ -125,6 +126,8 @@ bool us_atomic_op(LLVMValueRef atomic, us_op *op); /* false if it is none of the
 /* item.c */
 void us_make_item_function(us_cpu_kernel *k);
 LLVMValueRef us_add_item_function(const us_cpu_kernel *k);
+/* `copies` receives what became of each value. */
+LLVMValueRef us_copy_item_function(const us_cpu_kernel *k, LLVMValueRef item, us_map *copies);
 /* With the same parameters, which are lane 0's, and a mask unless `mask_width` is 0. */
 LLVMValueRef us_add_unit_function(us_ir *ir, unsigned mask_width);
 LLVMValueRef us_item_parameter_here(const us_ir *ir, us_item_parameter parameter);
@@ -152,6 +155,9 @@ bool us_speculate_values(us_cpu_kernel *k, us_region *region);
 /* plan.c */
 void us_choose_width(us_cpu_kernel *k);
 void us_choose_plan(us_cpu_kernel *k, us_region *region);
+
+/* full_rounds.c: true if it changed the region's `whole`. */
+bool us_split_off_full_rounds(us_cpu_kernel *k, us_region *region);
 
 /* prefetch.c */
 void us_add_prefetches(const us_cpu_kernel *k, LLVMValueRef item, us_plan plan);

@@ -116,7 +116,7 @@ static bool uses_id(LLVMValueRef item, unsigned dimension)
 }
 
 /* The share of units that run in parts: those at the edges of a range, or of the group if the guard
- * looks at local ids. */
+ * looks at local ids alone. */
 static double share_of_parts(const us_cpu_kernel *k, const us_region *guarded, us_plan plan)
 {
     enum { USUAL_RANGE = 1024 };
@@ -125,7 +125,8 @@ static double share_of_parts(const us_cpu_kernel *k, const us_region *guarded, u
     for (unsigned i = 0; i < 2; i++) {
         unsigned d = i ? !plan.axis : plan.axis;
         double length = plan.jam[i] * (i ? 1 : plan.width);
-        if (guard && uses(guard, US_ITEM_LOCAL_ID + d) && k->extent[d])
+        if (guard && uses(guard, US_ITEM_LOCAL_ID + d) && !uses(guard, US_ITEM_GROUP_ID + d) &&
+            k->extent[d])
             share += length / (double)k->extent[d];
         else
             share += length / USUAL_RANGE * ((guard && uses_id(guard, d)) + 0.5 * k->traits.flat);
@@ -145,7 +146,7 @@ static double cycles_of(const us_cpu_kernel *k, const us_cfg *cfg, us_plan plan)
 static void try_jams(const us_cpu_kernel *k, const us_region *region, bool guard,
                      const us_survey *found, choice plain, choice *best)
 {
-    enum { GUARD_CYCLES = 3 };
+    enum { GUARD_CYCLES = 1 };
     LLVMValueRef item = guard ? region->whole : region->item;
     const us_cfg *cfg = us_cfg_of(k->ir, item);
     us_plan plan = plain.plan;
@@ -160,9 +161,10 @@ static void try_jams(const us_cpu_kernel *k, const us_region *region, bool guard
                    parts = share_of_parts(k, guard ? region : NULL, plan);
             double cycles = (1 - parts) * cycles_of(k, cfg, plan) + parts * plain.cycles +
                             (guard ? GUARD_CYCLES / (plan.width * copies) : 0);
-            /* More code must win clearly, as it takes longer to compile. */
-            cycles *= 1 + 0.04 * log2(copies) + (guard && k->target.has_masks ? 0.03 : 0) -
-                      (guard && !k->target.has_masks ? 0.3 * (1 - parts) : 0);
+            /* More code must win clearly, as it takes longer to compile; masks cost a little
+             * everywhere. */
+            cycles *= 1 + 0.04 * log2(copies) -
+                      (guard ? (k->target.has_masks ? 0.08 : 0.3) * (1 - parts) : 0);
             /* Local ids are constants in a unit that is the whole group, and so are their masks. */
             if (!guard && !cfg->loops.count && copies * found->size <= MAX_FOLDED_SIZE &&
                 k->has_barriers && k->extent[2] == 1 &&

@@ -13,6 +13,11 @@ bool us_is_uniform(us_shape shape)
     return shape.kind <= US_SHAPE_EXACT && !shape.stride;
 }
 
+bool us_asks_unit(LLVMValueRef in)
+{
+    return us_is_intrinsic(in, US_CHECK_ALL) || us_is_intrinsic(in, US_ALL);
+}
+
 bool us_is_unanimous(const us_shapes *s, LLVMValueRef value)
 {
     us_shape shape = us_shape_of(s, value);
@@ -97,7 +102,7 @@ static us_shape instruction_shape(const us_shapes *s, const us_block *block, LLV
     }
     if (op == LLVMFence)
         return us_shape_of(s, LLVMConstNull(s->kernel->ir->i1));
-    if (us_is_intrinsic(in, US_CHECK_ALL)) /* another unit may get another answer */
+    if (us_asks_unit(in)) /* another unit may get another answer */
         return (us_shape){.kind = US_SHAPE_EXACT,
                           .ids = us_derive_shape(s, in).ids ? US_OUTER : 0,
                           .no_wrap = true};

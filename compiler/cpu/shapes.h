@@ -64,6 +64,9 @@ bool us_is_uniform(us_shape shape);
 /* The same in all lanes of all copies. */
 bool us_is_unanimous(const us_shapes *s, LLVMValueRef value);
 
+/* A call that gives all lanes of all copies one answer. */
+bool us_asks_unit(LLVMValueRef in);
+
 /* strides.c: the shape of a pure instruction. */
 us_shape us_derive_shape(const us_shapes *s, LLVMValueRef in);
 /* The shape of what is either of two values; `by_lane` if lanes choose for themselves. */

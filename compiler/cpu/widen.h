@@ -70,6 +70,7 @@ LLVMValueRef us_widen_by_lane(const us_widener *w, const us_site *site);
 bool us_has_vector_form(LLVMValueRef call);
 
 /* widen_guard.c */
+LLVMValueRef us_widen_all(const us_widener *w, LLVMValueRef term);
 void us_widen_requirement(const us_widener *w, const us_site *site);
 
 /* widen_memory.c */

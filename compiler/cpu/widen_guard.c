@@ -1,4 +1,4 @@
-/* widen_guard.c: shortens the run that a guard allows to what one of its terms holds for.
+/* widen_guard.c: finds how far a condition holds, for a guard or for the rounds of a loop.
  *
  *   before:  require x < n      after:  run = min(run, x < n ? n - x : 0)
  *
@@ -8,10 +8,13 @@
 
 enum { MAX_RUN = 1 << 30 };
 
-/* For how many lanes from the first the comparison holds, were the vector endless: an i64. Operand
- * `side` is the one with a stride. */
-static LLVMValueRef lanes_that_hold(const us_widener *w, LLVMValueRef term, unsigned side,
-                                    unsigned copy)
+typedef struct {
+    LLVMValueRef holds; /* in the first lane */
+    LLVMValueRef steps; /* i64: if so, in how many lanes after it, were the vector endless */
+} reach;
+
+/* Operand `side` of the comparison is the one with a stride. */
+static reach reach_of(const us_widener *w, LLVMValueRef term, unsigned side, unsigned copy)
 {
     us_ir *ir = w->ir;
     LLVMBuilderRef b = ir->builder;
@@ -33,11 +36,15 @@ static LLVMValueRef lanes_that_hold(const us_widener *w, LLVMValueRef term, unsi
     LLVMValueRef room = LLVMBuildSub(b, rises ? end : sides[side], rises ? sides[side] : end, "");
     room = LLVMBuildZExtOrBitCast(b, LLVMBuildSub(b, room, us_const_int(type, !inclusive), ""),
                                   ir->i64, "");
-    LLVMValueRef steps = LLVMBuildUDiv(b, room, us_i64(ir, rises ? stride : -stride), "");
-    LLVMValueRef lanes =
-        LLVMBuildAdd(b, us_build_op(ir, US_OP_UMIN, steps, us_i64(ir, MAX_RUN)), us_i64(ir, 1), "");
-    return LLVMBuildSelect(b, LLVMBuildICmp(b, predicate, sides[0], sides[1], ""), lanes,
-                           us_i64(ir, 0), "");
+    return (reach){LLVMBuildICmp(b, predicate, sides[0], sides[1], ""),
+                   LLVMBuildUDiv(b, room, us_i64(ir, rises ? stride : -stride), "")};
+}
+
+static LLVMValueRef covers(us_ir *ir, reach r, unsigned lanes)
+{
+    return LLVMBuildAnd(ir->builder, r.holds,
+                        LLVMBuildICmp(ir->builder, LLVMIntUGE, r.steps, us_i64(ir, lanes - 1), ""),
+                        "");
 }
 
 /* The operand of a comparison that has an exact stride while the other is uniform; else -1. */
@@ -59,26 +66,55 @@ static LLVMValueRef holds_for_vector(const us_widener *w, LLVMValueRef term, uns
     LLVMBuilderRef b = w->ir->builder;
     int side = strided_side(w->shapes, term);
     if (side >= 0)
-        return LLVMBuildICmp(b, LLVMIntUGE, lanes_that_hold(w, term, side, copy),
-                             us_i64(w->ir, w->width), "");
+        return covers(w->ir, reach_of(w, term, side, copy), w->width);
     if (us_is_uniform(us_shape_of(w->shapes, term)))
         return LLVMBuildFreeze(b, us_built(w, term, copy), "");
     LLVMValueRef lanes = LLVMBuildFreeze(b, us_wide(w, term, copy), "");
     return LLVMBuildNot(b, us_any(w, LLVMBuildNot(b, lanes, "")), "");
 }
 
+/* As strided_side, if the stride goes on from each vector to the next. */
+static int unbroken_side(const us_shapes *s, LLVMValueRef term)
+{
+    int side = strided_side(s, term);
+    return side < 0 || us_shape_of(s, LLVMGetOperand(term, 0)).breaks ||
+                   us_shape_of(s, LLVMGetOperand(term, 1)).breaks
+               ? -1
+               : side;
+}
+
+LLVMValueRef us_widen_all(const us_widener *w, LLVMValueRef term)
+{
+    int side = unbroken_side(w->shapes, term);
+    unsigned vectors = side < 0 ? 1 : w->shapes->plan.jam[0];
+    LLVMValueRef all = LLVMConstAllOnes(w->ir->i1);
+    for (unsigned copy = 0; copy < w->copy_count; copy += vectors)
+        all = LLVMBuildAnd(w->ir->builder, all,
+                           side < 0
+                               ? holds_for_vector(w, term, copy)
+                               : covers(w->ir, reach_of(w, term, side, copy), vectors * w->width),
+                           "");
+    return all;
+}
+
 /* NULL if another copy speaks for this one. */
 static LLVMValueRef run_of(const us_widener *w, LLVMValueRef term, unsigned copy)
 {
-    const us_shapes *row = w->row_shapes;
+    us_ir *ir = w->ir;
     unsigned vectors = w->shapes->plan.jam[0];
-    int side = strided_side(row, term);
-    if (side >= 0 && !us_shape_of(row, LLVMGetOperand(term, 0)).breaks &&
-        !us_shape_of(row, LLVMGetOperand(term, 1)).breaks)
-        return copy % vectors ? NULL : lanes_that_hold(w, term, side, copy);
-    int64_t run = us_shape_of(row, term).ids & US_ALONG ? (int64_t)vectors * w->width : MAX_RUN;
-    return LLVMBuildSelect(w->ir->builder, holds_for_vector(w, term, copy), us_i64(w->ir, run),
-                           us_i64(w->ir, 0), "");
+    int side = unbroken_side(w->row_shapes, term);
+    if (side < 0) {
+        int64_t run =
+            us_shape_of(w->row_shapes, term).ids & US_ALONG ? (int64_t)vectors * w->width : MAX_RUN;
+        return LLVMBuildSelect(ir->builder, holds_for_vector(w, term, copy), us_i64(ir, run),
+                               us_i64(ir, 0), "");
+    }
+    if (copy % vectors)
+        return NULL;
+    reach r = reach_of(w, term, side, copy);
+    LLVMValueRef run = LLVMBuildAdd(
+        ir->builder, us_build_op(ir, US_OP_UMIN, r.steps, us_i64(ir, MAX_RUN)), us_i64(ir, 1), "");
+    return LLVMBuildSelect(ir->builder, r.holds, run, us_i64(ir, 0), "");
 }
 
 void us_widen_requirement(const us_widener *w, const us_site *site)

@@ -422,8 +422,9 @@ void us_widen_instruction(us_widener *w, LLVMValueRef in)
         unsigned first = us_first_sharing(w, shape.ids, copy);
         if (first == copy) {
             us_site site = site_of(w, in, shape.ids, copy);
-            copies->of[copy] = us_is_intrinsic(in, US_CHECK_ALL) ? holds_for_unit(w, in)
-                                                                 : build_copy(w, &site, shape);
+            copies->of[copy] = us_is_intrinsic(in, US_ALL) ? us_widen_all(w, LLVMGetOperand(in, 0))
+                               : us_is_intrinsic(in, US_CHECK_ALL) ? holds_for_unit(w, in)
+                                                                   : build_copy(w, &site, shape);
         }
         copies->of[copy] = copies->of[first];
     }

@@ -56,6 +56,17 @@ LLVMTypeRef us_scalar_type(LLVMTypeRef type)
     return is_vector(type) ? LLVMGetElementType(type) : type;
 }
 
+LLVMIntPredicate us_opposite(LLVMIntPredicate predicate)
+{
+    static const LLVMIntPredicate pairs[] = {LLVMIntEQ,  LLVMIntNE,  LLVMIntULT, LLVMIntUGE,
+                                             LLVMIntUGT, LLVMIntULE, LLVMIntSLT, LLVMIntSGE,
+                                             LLVMIntSGT, LLVMIntSLE};
+    unsigned i = 0;
+    while (pairs[i] != predicate)
+        i++;
+    return pairs[i ^ 1];
+}
+
 bool us_is_less(LLVMIntPredicate predicate)
 {
     return predicate == LLVMIntULT || predicate == LLVMIntULE || predicate == LLVMIntSLT ||

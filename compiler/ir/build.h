@@ -33,7 +33,8 @@ bool us_is_intrinsic(LLVMValueRef value, const char *name);
 LLVMValueRef *us_operands(us_ir *ir, LLVMValueRef in);
 /* Of an operand that is known to be a constant integer. */
 uint64_t us_constant_operand(LLVMValueRef in, unsigned index);
-bool us_is_division(LLVMValueRef value);                /* of integers; remainders too */
+bool us_is_division(LLVMValueRef value); /* of integers; remainders too */
+LLVMIntPredicate us_opposite(LLVMIntPredicate predicate);
 bool us_is_less(LLVMIntPredicate predicate);            /* or less or equal */
 bool us_is_float(LLVMTypeRef type);                     /* or a vector of them */
 LLVMTypeRef us_scalar_type(LLVMTypeRef type);           /* of a vector, its element's */
