@@ -209,6 +209,19 @@ static void polish(us_cpu_kernel *k, LLVMValueRef entry)
         us_widen_masks(k, entry);
 }
 
+/* Undefined behaviour that LLVM has seen through must not run off the end of the code. */
+static void return_where_unreachable(us_ir *ir, LLVMValueRef entry)
+{
+    US_EACH_BLOCK (entry, block) {
+        LLVMValueRef last = LLVMGetBasicBlockTerminator(block);
+        if (us_opcode(last) != LLVMUnreachable)
+            continue;
+        us_build_before(ir, last);
+        LLVMBuildRetVoid(ir->builder);
+        us_replace(last, NULL);
+    }
+}
+
 static void compile(us_ir *ir, void *argument)
 {
     job *j = argument;
@@ -229,6 +242,7 @@ static void compile(us_ir *ir, void *argument)
         polish(k, entry);
     else
         us_ir_passes(ir, "function(sroa,simplifycfg,dce)");
+    return_where_unreachable(ir, entry);
     show(k, "finished");
     us_ir_emit(ir, LLVMObjectFile, j->object, j->size);
 }
