@@ -4,6 +4,8 @@ include(CMakePackageConfigHelpers)
 
 target_include_directories(ur_loader INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include/understudy>)
+# A RUNPATH would lose to the LD_LIBRARY_PATH of a oneAPI shell, which has another libur_loader.
+target_link_options(ur_loader INTERFACE LINKER:--disable-new-dtags)
 install(TARGETS understudy ur_loader EXPORT UnderstudyTargets
   RUNTIME DESTINATION ${US_INSTALL_ROOT}/bin LIBRARY DESTINATION ${US_INSTALL_ROOT}/lib)
 install(DIRECTORY include/ DESTINATION include/understudy)

@@ -47,8 +47,8 @@ bool us_sycl_release_check(const char *libsycl, us_log *log)
     if (known && strstr(release, US_ONEAPI_RELEASE ".") == release)
         return true;
     us_log_add(log,
-               "this program uses the SYCL runtime of %s%s (%s), but Understudy implements the "
-               "interface of oneAPI " US_ONEAPI_RELEASE ": build and run it with that release",
-               known ? "oneAPI " : "an unknown release", known ? release : "", libsycl);
+               "%s is the SYCL runtime of %s%s, but Understudy implements the interface of "
+               "oneAPI " US_ONEAPI_RELEASE ": build and run programs with that release",
+               libsycl, known ? "oneAPI " : "an unknown release", known ? release : "");
     return false;
 }

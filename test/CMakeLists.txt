@@ -10,6 +10,12 @@ set(us_backend_target_sim backend_sim)
 set(us_backend_target_cuda driver_cuda)
 set(us_backend_target_level_zero driver_level_zero)
 
+# Lets mpirun start more ranks than there are cores, also as root. They talk through shared memory
+# alone, and sleep while they wait.
+set(us_mpi_environment OMPI_ALLOW_RUN_AS_ROOT=set:1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=set:1
+  OMPI_MCA_rmaps_base_oversubscribe=set:1 PRTE_MCA_rmaps_default_mapping_policy=set::oversubscribe
+  OMPI_MCA_btl=set:self,vader OMPI_MCA_pml=set:ob1 OMPI_MCA_mpi_yield_when_idle=set:1)
+
 # The programs of the tests labelled "stress", which CI repeats and runs under sanitizers.
 add_custom_target(stress_programs)
 

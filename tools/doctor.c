@@ -4,6 +4,7 @@
 #include "support/plugin.h"
 #include "support/sycl_release.h"
 #include "tools/commands.h"
+#include "tools/dpcpp.h"
 #include "tools/survey.h"
 
 #include <errno.h>
@@ -29,31 +30,17 @@ static bool examine_llvm(const char *subject, us_log *log)
     return true;
 }
 
-static bool find_libsycl(const char *variable, char path[PATH_MAX])
-{
-    const char *folders = getenv(variable);
-    while (folders && *(folders += strspn(folders, ":"))) {
-        int length = (int)strcspn(folders, ":");
-        snprintf(path, PATH_MAX, "%.*s/../lib/libsycl.so", length, folders);
-        if (access(path, R_OK) == 0)
-            return true;
-        folders += length;
-    }
-    return false;
-}
-
 static bool examine_dpcpp(const char *subject, us_log *log)
 {
     (void)subject;
-    char path[PATH_MAX], real[PATH_MAX];
-    if (!(find_libsycl("LD_LIBRARY_PATH", path) || find_libsycl("PATH", path)) ||
-        !realpath(path, real)) {
+    char libsycl[PATH_MAX];
+    if (!us_dpcpp_of_environment(libsycl)) {
         us_log_add(log, "no libsycl.so through LD_LIBRARY_PATH or PATH");
         return false;
     }
-    if (!us_sycl_release_check(real, log))
+    if (!us_sycl_release_check(libsycl, log))
         return false;
-    us_log_add(log, "oneAPI " US_ONEAPI_RELEASE ", %s", real);
+    us_log_add(log, "oneAPI " US_ONEAPI_RELEASE ", %s", libsycl);
     return true;
 }
 
@@ -97,7 +84,7 @@ static const struct {
     {"sim", us_survey_probe, true, "install the libraries named above, or Understudy again"},
     {"cuda", us_survey_probe, false, "for NVIDIA GPUs, install the driver (libcuda.so.1)"},
     {"level_zero", us_survey_probe, false, "for Intel GPUs, install libze1 and the GPU's driver"},
-    {"LLVM", examine_llvm, true, "install the LLVM library that it was built with (libllvm22)"},
+    {"LLVM", examine_llvm, true, "install the LLVM library named above, such as libllvm22"},
     {"DPC++", examine_dpcpp, false,
      "to build SYCL programs: micromamba create -p DIR -c conda-forge "
      "dpcpp_impl_linux-64=2025.3.2"},

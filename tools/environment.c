@@ -88,7 +88,7 @@ static bool find_part(const char *part, const char *run_folder, char path[PATH_M
     }
     char link[PATH_MAX];
     snprintf(link, sizeof link, "%s/%s", run_folder, basename(part));
-    bool needs_link = strpbrk(path, US_PRELOAD_SEPARATORS ",");
+    bool needs_link = strpbrk(path, US_LIST_SEPARATORS);
     if (access(path, R_OK) != 0 || (needs_link && symlink(path, link) != 0)) {
         us_error("cannot use %s: %s", path, strerror(errno));
         return false;
@@ -117,6 +117,17 @@ static bool offer_driver(const char *run_folder)
            set("ZE_ENABLE_ALT_DRIVERS", "%s", path);
 }
 
+/* Before the user's own options, which win. */
+static bool prepare_sanitizers(const char *run_folder)
+{
+    char path[PATH_MAX], option[sizeof "suppressions=" + PATH_MAX];
+    if (!find_part("understudy/tsan.supp", run_folder, path))
+        return false;
+    snprintf(option, sizeof option, "suppressions=%s", path);
+    return join("TSAN_OPTIONS", option, getenv("TSAN_OPTIONS")) &&
+           join("ASAN_OPTIONS", "verify_asan_link_order=0", getenv("ASAN_OPTIONS"));
+}
+
 bool us_environment_enter(const char *run_folder)
 {
     unsetenv(us_options[US_OPTION_EXPLORE].variable);
@@ -125,6 +136,5 @@ bool us_environment_enter(const char *run_folder)
     /* libsycl finds its own loader by RPATH, which only a preload beats. */
     return set(US_RUN_VARIABLE, "%s", run_folder) && preload("libur_loader.so.0", run_folder) &&
            (!us_option_simulated() || preload("understudy/system_calls.so", run_folder)) &&
-           offer_driver(run_folder) &&
-           join("ASAN_OPTIONS", "verify_asan_link_order=0", getenv("ASAN_OPTIONS"));
+           offer_driver(run_folder) && prepare_sanitizers(run_folder);
 }

@@ -2,8 +2,8 @@
 #pragma once
 #include <stdbool.h>
 
-/* LD_PRELOAD cannot name a path that has one of these. */
-#define US_PRELOAD_SEPARATORS " :"
+/* A path that has one of these cannot stand in a list such as LD_PRELOAD or TSAN_OPTIONS. */
+#define US_LIST_SEPARATORS " :,"
 
 /* Both print an error if they fail. */
 

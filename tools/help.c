@@ -104,32 +104,26 @@ static void print_markdown(void)
 
 #define COMMAND_WORD(name, ...) " " #name
 #define OPTION_WORD(ID, option, ...) " --" option
+// clang-format off
 static const char completion[] =
     "_understudy() {\n"
     "    local word=${COMP_WORDS[COMP_CWORD]} words=\n"
     "    [[ \" ${COMP_WORDS[*]:0:COMP_CWORD} \" == *' -- '* ]] && return\n"
     "    case $COMP_CWORD:${COMP_WORDS[1]}:${COMP_WORDS[COMP_CWORD - 1]}:$word in\n"
-    "    1:*) words='--help --version" US_COMMANDS(
-        COMMAND_WORD) "' ;;\n"
-                      "    2:cache:*) words='info clear' ;;\n"
-                      "    *:--backend:*) words='cpu sim cuda level_zero' ;;\n"
-                      "    *:--machine:*) words='" US_MACHINE_PRESETS "' ;;\n"
-                      "    *:--check:*) words='all memory none" US_FINDING_KINDS(
-                          KIND_WORD) "' ;;\n"
-                                     "    *:--target:*) words='cpu sm_80 sm_90' ;;\n"
-                                     "    *:compile:*:-*) words='--target -o' ;;\n"
-                                     "    *:devices:*:-*) words='--json" US_OPTIONS(
-                                         OPTION_WORD) "' ;;\n"
-                                                      "    *:run:*:-*) words='" US_OPTIONS(
-                                                          OPTION_WORD) "' ;;\n"
-                                                                       "    esac\n"
-                                                                       "    mapfile -t COMPREPLY < "
-                                                                       "<(compgen -W "
-                                                                       "\"${words//,/}\" -- "
-                                                                       "\"$word\")\n"
-                                                                       "}\n"
-                                                                       "complete -o default -F "
-                                                                       "_understudy understudy\n";
+    "    1:*) words='--help --version" US_COMMANDS(COMMAND_WORD) "' ;;\n"
+    "    2:cache:*) words='info clear' ;;\n"
+    "    *:--backend:*) words='cpu sim cuda level_zero' ;;\n"
+    "    *:--machine:*) words='" US_MACHINE_PRESETS "' ;;\n"
+    "    *:--check:*) words='all memory none" US_FINDING_KINDS(KIND_WORD) "' ;;\n"
+    "    *:--target:*) words='cpu sm_80 sm_90' ;;\n"
+    "    *:compile:*:-*) words='--target -o' ;;\n"
+    "    *:devices:*:-*) words='--json" US_OPTIONS(OPTION_WORD) "' ;;\n"
+    "    *:run:*:-*) words='" US_OPTIONS(OPTION_WORD) "' ;;\n"
+    "    esac\n"
+    "    mapfile -t COMPREPLY < <(compgen -W \"${words//,/}\" -- \"$word\")\n"
+    "}\n"
+    "complete -o default -F _understudy understudy\n";
+// clang-format on
 
 int us_command_help(int argc, char **argv)
 {

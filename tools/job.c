@@ -3,6 +3,8 @@
 #include "simulator/config/conclusion.h"
 #include "support/options.h"
 #include "support/run_folder.h"
+#include "support/sycl_release.h"
+#include "tools/dpcpp.h"
 #include "tools/environment.h"
 #include "tools/tool.h"
 
@@ -90,7 +92,7 @@ static _Noreturn void become_command(const us_job *job, bool background)
 
 static bool make_folder(us_job *job, const char *parent)
 {
-    return parent && *parent == '/' && !strpbrk(parent, US_PRELOAD_SEPARATORS) &&
+    return parent && *parent == '/' && !strpbrk(parent, US_LIST_SEPARATORS) &&
            snprintf(job->folder, sizeof job->folder, "%s/understudy-XXXXXX", parent) <
                (int)sizeof job->folder &&
            mkdtemp(job->folder);
@@ -160,11 +162,16 @@ static int own_status(const us_job *job)
                                          : WEXITSTATUS(job->wait_status);
 }
 
+/* The dynamic linker ends a program of another oneAPI release with one of these two statuses. */
 static void explain_disuse(const us_job *job, int status)
 {
-    bool like_linker = status == EXIT_FAILURE || status == EXIT_NOT_FOUND;
-    if (!like_linker || !us_explain_link_failure(job->command))
-        us_warn("no process used Understudy, so nothing ran on it and nothing was checked");
+    us_log log = {0};
+    char libsycl[PATH_MAX];
+    if ((status == EXIT_FAILURE || status == EXIT_NOT_FOUND) &&
+        (us_dpcpp_of_command(job->command, libsycl) || us_dpcpp_of_environment(libsycl)) &&
+        !us_sycl_release_check(libsycl, &log))
+        us_log_error(&log, status);
+    us_warn("no process used Understudy, so nothing ran on it and nothing was checked");
 }
 
 int us_job_conclude(const us_job *job)

@@ -37,8 +37,5 @@ void us_job_discard(us_job *job);
 /* Ends the launcher as that signal would. Returns a shell's status for it if that fails. */
 int us_die_by(int signal_number);
 
-/* link_failure.c: prints an error and returns true if the command is of another oneAPI release. */
-bool us_explain_link_failure(char *const *command);
-
 /* explore.c: runs the command under many seeds. Returns as us_job_conclude does. */
 int us_explore(char *const *command);

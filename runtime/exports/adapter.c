@@ -1,5 +1,6 @@
 /* adapter.c: the dispatch tables through which upstream's loader uses Understudy as an adapter. */
 #include "runtime/entry_points.h"
+#include "runtime/exports/client.h"
 
 #include <string.h>
 
@@ -25,6 +26,10 @@ static ur_result_t copy_table(ur_api_version_t version, void *table, int begin, 
 {
     if (!table)
         return UR_RESULT_ERROR_INVALID_NULL_POINTER;
+    /* The loader of another release has tables of other sizes, under the same version. */
+    ur_result_t admission = us_client_admit();
+    if (admission != UR_RESULT_SUCCESS)
+        return admission;
     if (version != UR_API_VERSION_CURRENT)
         return UR_RESULT_ERROR_UNSUPPORTED_VERSION;
     memcpy(table, (const void *)&us_dispatch_table[begin], (end - begin) * sizeof(slot));

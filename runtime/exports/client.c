@@ -5,6 +5,7 @@
 #include "support/sycl_release.h"
 
 #include <link.h>
+#include <pthread.h>
 #include <stdio.h>
 
 static int find_libsycl(struct dl_phdr_info *object, size_t size, void *path)
@@ -29,7 +30,9 @@ bool us_client_is_sycl(void)
     return us_option_switch(US_OPTION_SHOW_SYCL_BACKEND) || loaded_libsycl();
 }
 
-ur_result_t us_client_admit(void)
+static ur_result_t admission;
+
+static void judge(void)
 {
     us_log log = {0};
     const char *libsycl = loaded_libsycl();
@@ -43,5 +46,12 @@ ur_result_t us_client_admit(void)
         fprintf(stderr, "understudy: error: %s", log.text);
     us_log_free(&log);
     us_run_note(result == UR_RESULT_SUCCESS ? US_RUN_USED : US_RUN_REFUSED);
-    return result;
+    admission = result;
+}
+
+ur_result_t us_client_admit(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, judge);
+    return admission;
 }

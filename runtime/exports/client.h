@@ -5,8 +5,8 @@
 #include <stdbool.h>
 #include <ur_api.h>
 
-/* Called once, before the first API call goes on: checks the options and the release of libsycl,
- * prints what is wrong with them, and tells the launcher. */
+/* The first call checks the options and the release of libsycl, prints what is wrong with them, and
+ * tells the launcher. Later calls give the same result. */
 ur_result_t us_client_admit(void);
 
 /* Whether platforms must show a backend id to which libsycl hands SPIR-V. */

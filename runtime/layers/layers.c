@@ -7,13 +7,9 @@
 
 /* The first call comes here even when no layer is asked for. */
 _Atomic unsigned us_layers = US_LAYER_ADMISSION;
-static ur_result_t admission;
 
-static void admit(void)
+static void enable_layers(void)
 {
-    admission = us_client_admit();
-    if (admission != UR_RESULT_SUCCESS)
-        return;
     us_layers |= us_layers_from_environment();
     us_layers &= ~US_LAYER_ADMISSION;
 }
@@ -42,9 +38,8 @@ static ur_result_t check_and_run(const us_call *call)
 ur_result_t us_layers_call(us_call_id id, void *params)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, admit);
-    if (admission != UR_RESULT_SUCCESS)
-        return admission;
+    US_TRY(us_client_admit());
+    pthread_once(&once, enable_layers);
 
     const us_call call = {id, &us_function_infos[id], params};
     unsigned layers = us_layers_wanted();

@@ -17,9 +17,9 @@ enum { INLINE_DEPTH = 64, NEARBY_BYTES = 24 };
 static bool is_runtime_module(const char *path)
 {
     static const char *const prefixes[] = {
-        "libur_",   "backend_", "driver_",      "timeline.so",     "libsycl.", "libze_",
-        "libcuda.", "libc.so",  "libstdc++.so", "ld-linux",        "libasan.", "libtsan.",
-        "libgcc_s", "[vdso",    "libcmocka.",   "system_calls.so",
+        "libur_",   "backend_", "driver_",      "timeline.so",     "libsycl.",   "libze_",
+        "libcuda.", "libc.so",  "libstdc++.so", "ld-linux",        "libasan.",   "libtsan.",
+        "libgcc_s", "[vdso",    "libcmocka.",   "system_calls.so", "adapter.so",
     };
     const char *slash = strrchr(path, '/');
     const char *name = slash ? slash + 1 : path;

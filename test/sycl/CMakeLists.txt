@@ -16,4 +16,5 @@ us_add_backend_tests(sycl.pitfalls SYCL DEVICES 2 BACKENDS cpu sim
 us_add_backend_tests(sycl.huge_ranges SYCL BACKENDS cpu COMMAND ${here}/pitfalls huge-ranges)
 
 us_add_test(sycl.processes SYCL COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/processes
-  $<TARGET_FILE:understudy> ${US_DPCPP_DIR} ${here}/features_O2 $<TARGET_FILE:adapter>)
+  $<TARGET_FILE:understudy> ${US_DPCPP_DIR} ${here}/features_O2
+  ${PROJECT_BINARY_DIR}/test/simulator/hazards $<TARGET_FILE:adapter>)

@@ -12,6 +12,9 @@ endforeach()
 us_add_test(tools.command_line COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/command_line
   $<TARGET_FILE:understudy> ${CMAKE_CURRENT_BINARY_DIR})
 us_add_test(tools.installation COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installation
-  ${PROJECT_BINARY_DIR})
+  ${PROJECT_BINARY_DIR} $<$<BOOL:${US_HAVE_SYCL}>:${PROJECT_BINARY_DIR}/test/simulator/hazards>)
+us_add_test(tools.sanitizers COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/sanitizers
+  $<TARGET_FILE:understudy> ${US_CLANG} $<TARGET_FILE:ur_loader>)
 us_add_test(tools.mpi COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/mpi $<TARGET_FILE:understudy>
   $<$<TARGET_EXISTS:mpi_halo>:${PROJECT_BINARY_DIR}/bin/mpi_halo>)
+set_property(TEST tools.mpi APPEND PROPERTY ENVIRONMENT_MODIFICATION ${us_mpi_environment})

@@ -14,9 +14,11 @@ endif()
 add_executable(client ../client.c)
 target_link_libraries(client PRIVATE Understudy::ur_loader)
 
-understudy_add_test(NAME count COMMAND client DEVICES 1 8 MACHINE pcie4 HARDWARE_LABEL hardware)
+understudy_add_test(NAME count COMMAND client DEVICES 1 8 MACHINE pcie4 machine.json
+  HARDWARE_LABEL hardware)
 set_tests_properties(count.devices8 PROPERTIES PASS_REGULAR_EXPRESSION "^8\n$")
 set_tests_properties(count.pcie4 PROPERTIES PASS_REGULAR_EXPRESSION "^4\n$")
+set_tests_properties(count.machine PROPERTIES PASS_REGULAR_EXPRESSION "^3\n$")
 
 understudy_add_test(NAME seeds COMMAND client EXPLORE 3)
 set_tests_properties(seeds.devices1 PROPERTIES PASS_REGULAR_EXPRESSION "all 3 seeds passed")
