@@ -25,6 +25,7 @@ jobs:
       - name: Run on four simulated GPUs
         shell: bash -el {0}
         run: |
+          export LD_LIBRARY_PATH=$CONDA_PREFIX/lib
           icpx -fsycl -O2 -g app.cpp -o app
           third_party/understudy/build/bin/understudy run --devices 4 \
             --report findings.sarif --timeline timeline.json -- ./app

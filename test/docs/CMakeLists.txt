@@ -1,0 +1,36 @@
+set(here ${CMAKE_CURRENT_SOURCE_DIR})
+us_add_test(docs.names COMMAND ${here}/check_pages.py ${PROJECT_SOURCE_DIR} $<TARGET_FILE:understudy>)
+us_add_test(docs.own_cases COMMAND ${here}/own_cases ${PROJECT_BINARY_DIR})
+
+# A command that has one of these texts cannot run in this build.
+set(lacking)
+if(NOT US_HAVE_SYCL)
+  list(APPEND lacking icpx DPCPP)
+endif()
+if(NOT TARGET relay)
+  list(APPEND lacking "backend cuda" "target sm_")
+endif()
+if(NOT TARGET level_zero_pipeline)
+  list(APPEND lacking "backend level_zero")
+endif()
+find_program(US_GDB gdb)
+if(NOT US_GDB)
+  list(APPEND lacking gdb)
+endif()
+if(NOT TARGET mpi_halo)
+  list(APPEND lacking mpirun)
+endif()
+
+file(GLOB_RECURSE pages CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/docs/*.md)
+foreach(page README.md ${pages})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${page})
+  file(STRINGS ${PROJECT_SOURCE_DIR}/${page} fences REGEX "^```(sh|console)$")
+  if(fences)
+    string(REGEX REPLACE "^docs/|\\.md$" "" name ${page})
+    us_add_test(docs.${name} LABELS docs
+      COMMAND ${here}/run_page.py ${PROJECT_SOURCE_DIR}/${page} ${PROJECT_BINARY_DIR} ${lacking})
+    set_property(TEST docs.${name} APPEND PROPERTY ENVIRONMENT_MODIFICATION
+      DPCPP=set:${US_DPCPP_DIR} PATH=path_list_append:${US_DPCPP_DIR}/bin
+      LD_LIBRARY_PATH=path_list_append:${US_DPCPP_DIR}/lib ${us_mpi_environment})
+  endif()
+endforeach()
