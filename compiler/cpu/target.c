@@ -6,23 +6,35 @@
 #include <string.h>
 
 /* LLVM's C API gives the features of the host alone, so other processors come from a table. */
-static const struct {
-    const char *name, *features;
-} processors[] = {
-    {"x86-64", "+sse2"},
-    {"x86-64-v2", "+sse4.2"},
-    {"x86-64-v3", "+avx2,+fma"},
-    {"haswell", "+avx2,+fma"},
-    {"znver3", "+avx2,+fma"},
-    {"x86-64-v4", "+avx512f,+avx512bw,+avx2,+fma"},
-    {"skylake-avx512", "+avx512f,+avx512bw,+avx2,+fma"},
-    {"znver4", "+avx512f,+avx512bw,+avx2,+fma"},
+#define X86 "x86_64-unknown-linux-gnu"
+#define AVX2 "+avx2,+fma"
+#define AVX512 "+avx512f,+avx512bw," AVX2
+typedef struct {
+    const char *name, *triple, *cpu, *features;
+} processor;
+
+static const processor processors[] = {
+    {"x86-64", X86, "x86-64", "+sse2"},
+    {"x86-64-v2", X86, "x86-64-v2", "+sse4.2"},
+    {"x86-64-v3", X86, "x86-64-v3", AVX2},
+    {"haswell", X86, "haswell", AVX2},
+    {"znver3", X86, "znver3", AVX2},
+    {"x86-64-v4", X86, "x86-64-v4", AVX512},
+    {"skylake-avx512", X86, "skylake-avx512", AVX512},
+    {"znver4", X86, "znver4", AVX512},
+    {"aarch64", "aarch64-unknown-linux-gnu", "generic", "+neon"},
 };
 
 static void start_llvm(void)
 {
-    LLVMInitializeNativeTarget();
-    LLVMInitializeNativeAsmPrinter();
+    LLVMInitializeX86TargetInfo();
+    LLVMInitializeX86Target();
+    LLVMInitializeX86TargetMC();
+    LLVMInitializeX86AsmPrinter();
+    LLVMInitializeAArch64TargetInfo();
+    LLVMInitializeAArch64Target();
+    LLVMInitializeAArch64TargetMC();
+    LLVMInitializeAArch64AsmPrinter();
 }
 
 static bool has_feature(const char *features, const char *feature)
@@ -53,23 +65,23 @@ LLVMTargetMachineRef us_cpu_machine(const char *name, bool optimize, us_log *log
 
     char *triple = LLVMGetDefaultTargetTriple(), *message = NULL;
     char *host = LLVMGetHostCPUName(), *host_features = LLVMGetHostCPUFeatures();
-    const char *features = *name ? NULL : host_features;
+    processor chosen = {name, triple, host, *name ? NULL : host_features};
     for (size_t i = 0; i < US_COUNT(processors); i++)
         if (!strcmp(name, processors[i].name))
-            features = processors[i].features;
+            chosen = processors[i];
 
     LLVMTargetMachineRef machine = NULL;
     LLVMTargetRef architecture;
-    if (!features) {
+    if (!chosen.features) {
         us_log_add(log,
-                   "unknown processor \"%s\"; use one of x86-64, x86-64-v2, x86-64-v3 and "
-                   "x86-64-v4",
+                   "unknown processor \"%s\"; use one of x86-64, x86-64-v2, x86-64-v3, "
+                   "x86-64-v4 and aarch64",
                    name);
-    } else if (LLVMGetTargetFromTriple(triple, &architecture, &message)) {
+    } else if (LLVMGetTargetFromTriple(chosen.triple, &architecture, &message)) {
         us_log_add(log, "%s", message);
     } else {
-        *target = describe(features);
-        machine = LLVMCreateTargetMachine(architecture, triple, *name ? name : host, features,
+        *target = describe(chosen.features);
+        machine = LLVMCreateTargetMachine(architecture, chosen.triple, chosen.cpu, chosen.features,
                                           optimize ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelNone,
                                           LLVMRelocPIC, LLVMCodeModelSmall);
     }
