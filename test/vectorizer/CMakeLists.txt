@@ -1,20 +1,23 @@
 set(US_RANDOM_SEED 1 CACHE STRING "Seed of the vectorizer's random kernels")
-set(US_RANDOM_COUNT 18 CACHE STRING "Number of the vectorizer's random kernels")
+set(US_RANDOM_COUNT 42 CACHE STRING "Number of the vectorizer's random kernels")
 
-add_executable(generate_kernels generate.c)
+add_executable(generate_kernels generate.c grammar.c)
+target_link_libraries(generate_kernels PRIVATE us_support)
 set_target_properties(generate_kernels PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set(random ${CMAKE_CURRENT_BINARY_DIR}/random.cl)
 add_custom_command(OUTPUT ${random} DEPENDS generate_kernels
   COMMAND generate_kernels ${US_RANDOM_SEED} ${US_RANDOM_COUNT} > ${random})
 add_custom_target(random_source DEPENDS ${random})
 
-us_add_test_program(differential_test differential_test.c reference.c LIBRARIES us_cpu_engine)
+us_add_test_program(differential_test differential_test.c launches.c reference.c
+  LIBRARIES us_cpu_engine)
 # At -O2, clang 22 widens integers of a few bits wrongly on the way to SPIR-V.
 us_add_kernels(differential_test ${random} OPTIONS -O0 -w -I${PROJECT_SOURCE_DIR})
 add_dependencies(test_vectorizer_random_spv random_source)
 add_dependencies(differential_test random_source compiler)
 target_include_directories(differential_test PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-set_source_files_properties(reference.c PROPERTIES COMPILE_OPTIONS "-w;-O0;-fno-strict-aliasing;-ffp-contract=off")
+set_source_files_properties(reference.c PROPERTIES
+  COMPILE_OPTIONS "-w;-O0;-fno-strict-aliasing;-ffp-contract=off;-fsigned-char")
 us_add_test(differential_test COMMAND differential_test)
 
 us_add_test_program(patterns_test patterns_test.c LIBRARIES test_fixture)

@@ -2,12 +2,14 @@
 #pragma once
 
 enum {
-    INPUTS = 8192,   /* at least six times the items of any launch, and some more */
-    PLANES = 8,      /* outputs per work-item */
-    COUNTERS = 16,   /* that all items add to */
-    MAX_GROUP = 128, /* items */
+    INPUTS = 1 << 23, /* `middle` points to their middle, so that any index of the grammar fits */
+    PLANES = 16,      /* words of `out` and `again` per work-item; `results` has one */
+    COUNTERS = 64,    /* that all items add to, and cells that they change in other ways */
+    MAX_GROUP = 256,  /* items */
 };
 
-#define RANDOM_KERNEL_PARAMETERS                                                        \
-    global uint *out, global const uint *in, global uint *again, global uint *counters, \
-        local uint *tile, local uint *bins, int n, uint m
+/* `n` is near the global size in x, and `m` is from 1 to 19. `big` and `same` are equal. */
+#define RANDOM_KERNEL_PARAMETERS                                                                \
+    global uint *out, global uint *again, global uint *results, global uint *counters,          \
+        global uint *cells, global const uint *in, global const uint *middle, local uint *tile, \
+        local uint *bins, int n, int m, uint big, uint same
