@@ -37,7 +37,8 @@ typedef struct {
     uint64_t local_bytes;
     void *scratch; /* private memory, and values that live across barriers */
     uint64_t scratch_bytes;
-    void *context; /* handed to the us_host_* functions */
+    uint64_t cooperative; /* whether the launch is */
+    void *context;        /* handed to the us_host_* functions */
 } us_cpu_worker;
 
 /* A part of the launch, not empty: in groups, or in work-items (without the global offset) if the

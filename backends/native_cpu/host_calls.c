@@ -13,6 +13,11 @@ void us_host_calls_attach(us_kernel_outcome *outcome)
     current = outcome;
 }
 
+us_kernel_outcome *us_host_calls_outcome(void)
+{
+    return current;
+}
+
 bool us_outcome_fail(us_kernel_outcome *outcome, const char *format, ...)
 {
     if (atomic_exchange(&outcome->failed, true))

@@ -12,6 +12,7 @@ typedef struct {
 
 /* Directs this thread's calls to `outcome`. */
 void us_host_calls_attach(us_kernel_outcome *outcome);
+us_kernel_outcome *us_host_calls_outcome(void);
 
 /* Returns true for the first failure, whose cause is kept. */
 bool us_outcome_fail(us_kernel_outcome *outcome, const char *format, ...)

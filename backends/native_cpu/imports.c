@@ -1,6 +1,7 @@
 #include "backends/native_cpu/imports.h"
 
 #include "compiler/cpu_abi.h"
+#include "compiler/turns_abi.h"
 #include "support/numbers.h"
 
 #include <dlfcn.h>
@@ -13,6 +14,8 @@ static const struct {
     {"us_host_printf", (void *)us_host_printf},
     {"us_host_assert_fail", (void *)us_host_assert_fail},
     {"us_host_trap", (void *)us_host_trap},
+    {"us_host_begin_turns", (void *)us_host_begin_turns},
+    {"us_host_next_turn", (void *)us_host_next_turn},
 };
 
 /* The first whose prefix fits and that has the name. libm brings libc with it. */

@@ -120,7 +120,8 @@ static bool take_seat(run_state *run, unsigned number, seat_state *seat)
                          {.local = space,
                           .local_bytes = run->local_bytes,
                           .scratch = space + run->local_bytes,
-                          .scratch_bytes = run->scratch_bytes}};
+                          .scratch_bytes = run->scratch_bytes,
+                          .cooperative = run->launch->cooperative}};
     us_host_calls_attach(&run->outcome);
     return true;
 }

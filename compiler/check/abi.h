@@ -33,9 +33,10 @@ typedef enum {
     US_SITE_ATOMIC_WRITE,
     US_SITE_OBSERVE, /* follows an atomic access that reads */
     US_SITE_FENCE,
-    US_SITE_SUB_GROUP, /* a sub-group's barrier or collective */
-    US_SITE_BARRIER,   /* a work-group's */
-    US_SITE_USE,       /* of a value that may be undefined */
+    US_SITE_SUB_GROUP,     /* a sub-group's barrier or collective */
+    US_SITE_BARRIER,       /* a work-group's */
+    US_SITE_NAMED_BARRIER, /* the "address" is its number */
+    US_SITE_USE,           /* of a value that may be undefined */
 } us_site_kind;
 
 typedef enum {

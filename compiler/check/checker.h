@@ -14,8 +14,7 @@
 #define US_CALL_EACH "us.check.pure.each" /* (pointer, base, room): the same for one item */
 #define US_CALL_LOAD \
     "us.check.load" /* (pointer, condition): the value, or 0. The name ends in a type. */
-#define US_CALL_FIRST "us.check.first." /* + NAME: calls NAME for the first active lane */
-#define US_CALL_ORDER "us.check.order"  /* (SITE, pointer, item) */
+#define US_CALL_ORDER "us.check.order" /* (SITE, pointer, item) */
 /* (SITE, pointer, item, WINDOW, shadow [, value]): a read's shadow. The name ends in a type. */
 #define US_CALL_ACCESS "us.check.access"
 

@@ -145,11 +145,11 @@ static void report(const guarding *g)
     const limits *limit = g->limit;
     LLVMValueRef site = us_i32(ir, g->access->site);
     if (limit->offset)
-        us_call(ir, US_CALL_FIRST "us_host_check_private_fault", ir->none,
+        us_call(ir, US_CHECK_FIRST "us_host_check_private_fault", ir->none,
                 US_VALUES(checker->context, site, limit->offset, limit->size, checker->item));
     else
         us_call(
-            ir, US_CALL_FIRST "us_host_check_fault", ir->none,
+            ir, US_CHECK_FIRST "us_host_check_fault", ir->none,
             US_VALUES(checker->context, site, g->pointer, limit->base, limit->size, checker->item));
 }
 

@@ -2,6 +2,7 @@
  *
  * All analysis comes first, on the code as it was written; the rewriting follows. */
 #include "compiler/check/checker.h"
+#include "compiler/ir/passes.h"
 
 static LLVMValueRef ask(us_ir *ir, us_builtin builtin, int dimension)
 {
@@ -34,11 +35,11 @@ static void announce(us_checker *checker, LLVMValueRef before, bool group_starts
     us_build_before(ir, before);
     build_unless(ir, before, LLVMBuildIsNotNull(ir->builder, checker->item, ""));
     if (group_starts)
-        us_call(ir, US_CALL_FIRST "us_host_check_group", ir->none,
+        us_call(ir, US_CHECK_FIRST "us_host_check_group", ir->none,
                 US_VALUES(checker->context, linear_id(ir, US_GROUP_ID, US_GROUP_COUNT),
                           us_call_builtin(ir, US_SUB_GROUP_SIZE, NULL)));
     else
-        us_call(ir, US_CALL_FIRST "us_host_check_barrier", ir->none, US_VALUES(checker->context));
+        us_call(ir, US_CHECK_FIRST US_CHECK_BARRIER, ir->none, US_VALUES(checker->context));
 }
 
 /* The last sub-group of a group may be short. */
@@ -61,8 +62,24 @@ static void check_whole_sub_group(us_checker *checker, const us_order_point *poi
     build_unless(
         ir, point->in,
         LLVMBuildICmp(b, LLVMIntEQ, arrived, LLVMBuildTrunc(b, expected, ir->i32, ""), ""));
-    us_call(ir, US_CALL_FIRST "us_host_check_sub_group_divergence", ir->none,
+    us_call(ir, US_CHECK_FIRST "us_host_check_sub_group_divergence", ir->none,
             US_VALUES(checker->context, us_i32(ir, point->site), arrived, checker->item));
+}
+
+/* An item releases as it arrives, and acquires if it has waited. */
+static void order_by_named_barrier(us_checker *checker, const us_order_point *point)
+{
+    us_ir *ir = checker->ir;
+    us_build_before(ir, point->in);
+    LLVMValueRef number = LLVMBuildIntToPtr(ir->builder, LLVMGetOperand(point->in, 1), ir->ptr, "");
+    us_check_call_order(checker, point->site, number);
+    if (us_constant_operand(point->in, 3) == US_STOP_ARRIVE)
+        return;
+    us_build_after(ir, point->in);
+    us_check_call_order(checker,
+                        us_check_add_site(checker, point->in, US_SITE_NAMED_BARRIER,
+                                          US_SITE_ACQUIRE | US_SITE_NARROW),
+                        number);
 }
 
 static void instrument_order_point(us_checker *checker, const us_order_point *point)
@@ -76,6 +93,8 @@ static void instrument_order_point(us_checker *checker, const us_order_point *po
         return;
     if (kind == US_SITE_BARRIER) {
         announce(checker, LLVMGetNextInstruction(point->in), false);
+    } else if (kind == US_SITE_NAMED_BARRIER) {
+        order_by_named_barrier(checker, point);
     } else if (kind == US_SITE_SUB_GROUP || checker->kernel.synchronizes) {
         us_build_after(ir, point->in);
         us_check_call_order(checker, point->site, LLVMConstNull(ir->ptr));
@@ -87,7 +106,7 @@ static void check_use(us_checker *checker, const us_use *use)
     us_ir *ir = checker->ir;
     us_build_before(ir, use->before);
     build_unless(ir, use->before, LLVMBuildIsNull(ir->builder, use->shadow, ""));
-    us_call(ir, US_CALL_FIRST "us_host_check_use", ir->none,
+    us_call(ir, US_CHECK_FIRST "us_host_check_use", ir->none,
             US_VALUES(checker->context, us_i32(ir, use->site), checker->item));
 }
 
@@ -115,6 +134,7 @@ void us_check_instrument(us_ir *ir, uint32_t checks)
     US_PUSH(&ir->arena, checker.sites, (us_check_site){0});
     US_PUSH(&ir->arena, checker.text, '\0');
     us_check_simplify(ir);
+    us_mark_waits(ir);
     start_prologue(&checker);
     us_check_survey(&checker);
     if (us_checker_wants(&checker, US_CHECK(KERNEL_RACE)))

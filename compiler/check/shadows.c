@@ -196,10 +196,28 @@ static LLVMValueRef of_insertion(const flow *f, LLVMValueRef in)
                   move(f, operand_shadow(f, in, 1), element, start));
 }
 
+/* The lanes may meet at another call, which need not have a shadow. So it takes no meeting of its
+ * own, but travels in the value's high half. */
+static LLVMValueRef of_meeting(const flow *f, LLVMValueRef in)
+{
+    us_ir *ir = f->ir;
+    LLVMBuilderRef b = ir->builder;
+    if (us_constant_operand(in, 3) != US_MEET_SHUFFLE)
+        return us_constant_operand(in, 3) == US_MEET_BALLOT ? us_i32(ir, 0) : of_arithmetic(f, in);
+    LLVMValueRef half = us_i64(ir, 32), sent = operand_shadow(f, in, 0);
+    LLVMValueRef received = LLVMBuildTrunc(b, LLVMBuildLShr(b, in, half, ""), ir->i32, "");
+    us_build_before(ir, in);
+    sent = LLVMBuildShl(b, LLVMBuildZExt(b, sent, ir->i64, ""), half, "");
+    LLVMSetOperand(in, 0, LLVMBuildOr(b, LLVMGetOperand(in, 0), sent, ""));
+    return received;
+}
+
 static LLVMValueRef of_call(const flow *f, LLVMValueRef in)
 {
     us_ir *ir = f->ir;
     us_builtin builtin = us_builtin_of(in);
+    if (builtin == US_SUB_GROUP_MEET)
+        return of_meeting(f, in);
     bool folds = builtin == US_GROUP_FOLD || builtin == US_SUB_GROUP_FOLD;
     if (!folds && builtin != US_GROUP_BROADCAST && builtin != US_SUB_GROUP_SHUFFLE)
         return of_arithmetic(f, in);

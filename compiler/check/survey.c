@@ -100,7 +100,8 @@ static bool is_sub_group_operation(LLVMValueRef in)
 {
     us_builtin builtin = us_builtin_of(in);
     return builtin == US_SUB_GROUP_BARRIER || builtin == US_SUB_GROUP_FOLD ||
-           builtin == US_SUB_GROUP_SHUFFLE || builtin == US_SUB_GROUP_BALLOT;
+           builtin == US_SUB_GROUP_SHUFFLE || builtin == US_SUB_GROUP_BALLOT ||
+           builtin == US_SUB_GROUP_MEET;
 }
 
 static uint32_t add_order_site(us_checker *checker, LLVMValueRef in)
@@ -112,9 +113,12 @@ static uint32_t add_order_site(us_checker *checker, LLVMValueRef in)
         builtin == US_BARRIER || builtin == US_SUB_GROUP_BARRIER ? 0 : US_SITE_COLLECTIVE;
     if (is_sub_group_operation(in))
         return us_check_add_site(checker, in, US_SITE_SUB_GROUP, flags);
-    if (!us_is_group_barrier(in))
+    if (!us_is_group_barrier(in) && builtin != US_NAMED_BARRIER)
         return 0;
-    uint32_t site = us_check_add_site(checker, in, US_SITE_BARRIER, flags);
+    uint32_t site = builtin == US_NAMED_BARRIER
+                        ? us_check_add_site(checker, in, US_SITE_NAMED_BARRIER,
+                                            US_SITE_RELEASE | US_SITE_NARROW)
+                        : us_check_add_site(checker, in, US_SITE_BARRIER, flags);
     LLVMSetOperand(in, LLVMGetNumArgOperands(in) - 1, us_i32(checker->ir, site));
     return site;
 }
@@ -185,6 +189,7 @@ static void describe_kernel(us_checker *checker)
     bool acquires = add_implied_acquires(checker) || flags & US_SITE_ACQUIRE;
     kernel->has_atomic_writes = kinds >> US_SITE_ATOMIC_WRITE & 1;
     kernel->synchronizes = acquires && (flags & US_SITE_RELEASE) && kernel->has_atomic_writes;
+    kernel->synchronizes |= kinds >> US_SITE_NAMED_BARRIER & 1;
     kernel->has_sub_group_order = kinds >> US_SITE_SUB_GROUP & 1;
     kernel->grouped = has_locals || kernel->synchronizes || kernel->has_sub_group_order ||
                       (flags & US_SITE_NARROW) || kinds >> US_SITE_BARRIER & 1;

@@ -335,8 +335,8 @@ LLVMValueRef us_check_widen(us_ir *ir, LLVMValueRef call, const us_lanes *argume
         return widen_view(&w);
     if (starts_with(name, US_CALL_ACCESS))
         return widen_access(&w);
-    if (starts_with(name, US_CALL_FIRST))
-        widen_first(&w, name + strlen(US_CALL_FIRST));
+    if (starts_with(name, US_CHECK_FIRST))
+        widen_first(&w, name + strlen(US_CHECK_FIRST));
     else
         call_for_lanes(&w, "us_host_check_order", ir->none, (us_check_call){0}, NULL);
     return NULL;

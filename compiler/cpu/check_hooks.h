@@ -21,6 +21,11 @@ bool us_check_refine(us_ir *ir);
 LLVMValueRef us_check_pointer(LLVMValueRef call);
 double us_check_cycles(LLVMValueRef call, unsigned width, int64_t stride, bool affine);
 
+/* The group's first item calls US_CHECK_FIRST US_CHECK_BARRIER(context) after each barrier. Where
+ * that item may not be the first to run, the driver calls US_CHECK_BARRIER instead. */
+#define US_CHECK_FIRST "us.check.first." /* + NAME: calls NAME for the first active lane */
+#define US_CHECK_BARRIER "us_host_check_barrier"
+
 /* A test that is true only if it holds for all active items of the unit, so that its branch is
  * never divergent. Each vector's answer is the same in all its lanes. The false way is rare. */
 #define US_CHECK_ALL "us.check.pure.all"

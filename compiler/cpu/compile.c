@@ -66,6 +66,8 @@ static void prepare(us_cpu_kernel *k)
     us_lower_host_calls(ir);
     us_describe_arguments(ir, ir->kernel);
     us_ir_passes(ir, "function(simplifycfg,sroa,early-cse,adce,simplifycfg)");
+    if (!k->variant->checks) /* else the checker has done it */
+        us_mark_waits(ir);
     us_fix_contraction(ir, k->target.has_fma);
     us_fold_space_tests(ir);
     bool bounded;
@@ -135,13 +137,14 @@ static void vectorize(us_cpu_kernel *k)
 {
     us_ir *ir = k->ir;
     us_make_item_function(k);
+    us_arrange_meetings(k);
     us_lower_private_memory(k);
     us_cut_regions(k);
     if (k->width > 1) {
         us_ir_passes(ir, "function(mem2reg,early-cse," US_COMBINE ",simplifycfg," SCALARIZE ")");
         us_normalize_items(k);
     }
-    if (k->width > 1 && optimizes(k)) {
+    if (k->width > 1 && optimizes(k) && !k->independent) {
         speculate(k, us_speculate_branches);
         speculate(k, us_speculate_values);
     }

@@ -1,4 +1,5 @@
 /* driver.c: the entry point, which loops over groups, regions and units. */
+#include "compiler/cpu/check_hooks.h"
 #include "compiler/cpu/kernel.h"
 #include "compiler/cpu/widen.h"
 #include "compiler/ir/build.h"
@@ -61,6 +62,7 @@ static void load_launch(driver *d)
     v[US_ITEM_CONTEXT] = field(ir, WORKER, offsetof(us_cpu_worker, context), ir->ptr);
     v[US_ITEM_LOCAL_BYTES] = field(ir, WORKER, offsetof(us_cpu_worker, local_bytes), ir->i64);
     v[US_ITEM_SCRATCH_BYTES] = field(ir, WORKER, offsetof(us_cpu_worker, scratch_bytes), ir->i64);
+    v[US_ITEM_COOPERATIVE] = field(ir, WORKER, offsetof(us_cpu_worker, cooperative), ir->i64);
     v[US_ITEM_VARIABLES] = field(ir, GRID, offsetof(us_cpu_grid, variables), ir->ptr);
     v[US_ITEM_DIMENSIONS] = field(ir, GRID, offsetof(us_cpu_grid, range.dimensions), ir->i32);
     v[US_ITEM_SAVED] = stack_block(d, d->k->saved_bytes);
@@ -252,17 +254,21 @@ static LLVMValueRef poll_items(const driver *d, LLVMValueRef wanted)
     return LLVMBuildLoad2(b, type, total, "");
 }
 
+static void report_divergence(const driver *d, LLVMValueRef site, LLVMValueRef arrived)
+{
+    const LLVMValueRef *group = &d->values[US_ITEM_GROUP_ID];
+    us_call(d->ir, "us_host_barrier_divergence", d->ir->none,
+            US_VALUES(d->values[US_ITEM_CONTEXT], site, arrived, group[0], group[1], group[2]));
+}
+
 static void check_arrival(driver *d, unsigned index)
 {
     us_ir *ir = d->ir;
-    LLVMValueRef arrived = poll_items(d, us_const_int(ir->i16, index)),
-                 *group = &d->values[US_ITEM_GROUP_ID];
+    LLVMValueRef arrived = poll_items(d, us_const_int(ir->i16, index));
     LLVMBasicBlockRef after = us_begin_if(
         ir, LLVMBuildICmp(ir->builder, LLVMIntNE, LLVMBuildZExt(ir->builder, arrived, ir->i64, ""),
                           d->items, ""));
-    us_call(ir, "us_host_barrier_divergence", ir->none,
-            US_VALUES(d->values[US_ITEM_CONTEXT], us_i32(ir, d->k->regions.at[index].site), arrived,
-                      group[0], group[1], group[2]));
+    report_divergence(d, us_i32(ir, d->k->regions.at[index].site), arrived);
     us_end_if(ir, after);
 }
 
@@ -300,6 +306,15 @@ static void restart(const driver *d, const us_accumulator *sum, bool has_result)
     LLVMBuildStore(ir->builder, us_op_identity(sum->op, type), partials);
 }
 
+static void pass_barrier(driver *d)
+{
+    us_ir *ir = d->ir;
+    LLVMBuildMemCpy(ir->builder, d->values[US_ITEM_SAVED], BLOCK_ALIGNMENT,
+                    d->values[US_ITEM_SAVING], BLOCK_ALIGNMENT, us_i64(ir, d->k->saved_bytes));
+    if (d->k->announces_barriers)
+        us_call(ir, US_CHECK_BARRIER, ir->none, &d->values[US_ITEM_CONTEXT], 1);
+}
+
 static void run_group(driver *d)
 {
     us_ir *ir = d->ir;
@@ -318,8 +333,7 @@ static void run_group(driver *d)
             if (i == 0 || k->accumulators.at[a].region == i)
                 restart(d, &k->accumulators.at[a], i != 0);
         if (i)
-            LLVMBuildMemCpy(ir->builder, d->values[US_ITEM_SAVED], BLOCK_ALIGNMENT,
-                            d->values[US_ITEM_SAVING], BLOCK_ALIGNMENT, us_i64(ir, k->saved_bytes));
+            pass_barrier(d);
         run_region(d, &k->regions.at[i]);
         if (poll)
             LLVMBuildBr(ir->builder, poll);
@@ -336,6 +350,71 @@ static void run_group(driver *d)
     LLVMPositionBuilderAtEnd(ir->builder, starts[count]);
 }
 
+static LLVMValueRef turn_field(us_ir *ir, LLVMValueRef turns, size_t offset, LLVMTypeRef type)
+{
+    return LLVMBuildLoad2(ir->builder, type, us_byte_offset(ir, turns, us_i64(ir, (int64_t)offset)),
+                          "");
+}
+
+static void run_turn(driver *d, const us_region *region, LLVMValueRef turns)
+{
+    us_ir *ir = d->ir;
+    LLVMBuilderRef b = ir->builder;
+    LLVMValueRef position[3], rest = turn_field(ir, turns, offsetof(us_turns, first), ir->i64);
+    for (unsigned i = 0; i < 2; i++) {
+        position[i] = d->k->linear && !i ? rest : LLVMBuildURem(b, rest, d->end[i], "");
+        rest = d->k->linear ? us_i64(ir, 0) : LLVMBuildUDiv(b, rest, d->end[i], "");
+    }
+    position[2] = rest;
+    LLVMValueRef lanes =
+        LLVMBuildTrunc(b, turn_field(ir, turns, offsetof(us_turns, lanes), ir->i32),
+                       LLVMIntTypeInContext(ir->context, d->k->width), "");
+    d->values[US_ITEM_MASK] = LLVMBuildBitCast(b, lanes, LLVMVectorType(ir->i1, d->k->width), "");
+    call_at(d, region->part, position);
+}
+
+static void begin_case(us_ir *ir, LLVMValueRef choice, int number)
+{
+    LLVMBasicBlockRef block = us_new_block(ir);
+    LLVMAddCase(choice, us_i32(ir, number), block);
+    LLVMPositionBuilderAtEnd(ir->builder, block);
+}
+
+static void run_group_in_turns(driver *d)
+{
+    us_ir *ir = d->ir;
+    const us_cpu_kernel *k = d->k;
+    LLVMValueRef turns = stack_block(d, sizeof(us_turns)), *v = d->values;
+    for (unsigned a = 0; a < k->accumulators.count; a++)
+        restart(d, &k->accumulators.at[a], false);
+    us_call(ir, "us_host_begin_turns", ir->none,
+            US_VALUES(turns, us_add_turn_plan(k), v[US_ITEM_SCRATCH], v[US_ITEM_SCRATCH_BYTES],
+                      v[US_ITEM_SLOTS], d->items));
+    LLVMBasicBlockRef end = us_new_block(ir), next = us_new_block(ir);
+    LLVMBuildBr(ir->builder, next);
+    LLVMPositionBuilderAtEnd(ir->builder, next);
+    LLVMValueRef choice = LLVMBuildSwitch(
+        ir->builder, us_call(ir, "us_host_next_turn", ir->i32, &turns, 1), end, k->regions.count);
+    for (unsigned i = 0; i < k->regions.count; i++) {
+        begin_case(ir, choice, (int)i);
+        run_turn(d, &k->regions.at[i], turns);
+        LLVMBuildBr(ir->builder, next);
+    }
+
+    begin_case(ir, choice, US_TURN_DIVERGED);
+    if (k->variant->checks)
+        report_divergence(d, turn_field(ir, turns, offsetof(us_turns, site), ir->i32),
+                          turn_field(ir, turns, offsetof(us_turns, arrived), ir->i32));
+    LLVMBuildBr(ir->builder, next);
+
+    begin_case(ir, choice, US_TURN_PASSED);
+    for (unsigned a = 0; a < k->accumulators.count; a++)
+        restart(d, &k->accumulators.at[a], true);
+    pass_barrier(d);
+    LLVMBuildBr(ir->builder, next);
+    LLVMPositionBuilderAtEnd(ir->builder, end);
+}
+
 static void run_groups(driver *d, const LLVMValueRef begin[3], const LLVMValueRef end[3])
 {
     us_ir *ir = d->ir;
@@ -349,7 +428,7 @@ static void run_groups(driver *d, const LLVMValueRef begin[3], const LLVMValueRe
         d->begin[i] = us_i64(ir, 0);
         d->end[i] = !d->k->linear ? size : i ? us_i64(ir, 1) : d->items;
     }
-    run_group(d);
+    (d->k->independent ? run_group_in_turns : run_group)(d);
     for (unsigned i = 0; i < 3; i++)
         us_end_loop(ir, &loops[i]);
 }

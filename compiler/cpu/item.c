@@ -173,6 +173,8 @@ static LLVMValueRef lower_builtin(const us_cpu_kernel *k, const ids *id, LLVMVal
     case US_GROUP_COUNT: return LLVMGetParam(k->item, US_ITEM_GROUP_COUNT + d);
     case US_DIMENSIONS:
         return LLVMBuildTrunc(ir->builder, LLVMGetParam(k->item, US_ITEM_DIMENSIONS), ir->i32, "");
+    case US_IS_COOPERATIVE:
+        return LLVMBuildIsNotNull(ir->builder, LLVMGetParam(k->item, US_ITEM_COOPERATIVE), "");
     case US_LOCAL_MEMORY:
         return us_byte_offset(ir, LLVMGetParam(k->item, US_ITEM_LOCAL),
                               LLVMBuildZExt(ir->builder, first, ir->i64, ""));

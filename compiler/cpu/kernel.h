@@ -21,6 +21,7 @@ typedef enum {
     US_ITEM_LOCAL_BYTES, /* this and the rest are i64 */
     US_ITEM_SCRATCH_BYTES,
     US_ITEM_DIMENSIONS,
+    US_ITEM_COOPERATIVE,
     /* Scratch holds arrays with an element for each slot. With barriers a slot is an item of the
      * group, else an item of the unit. */
     US_ITEM_SLOTS,
@@ -61,6 +62,7 @@ typedef struct {
 typedef struct {
     LLVMValueRef item;
     uint32_t site;           /* of the barrier before it */
+    const us_stop *stop;     /* before it, if items are independent */
     US_LIST(unsigned) exits; /* the regions that can follow; us_cpu_kernel.regions.count ends */
     us_plan plan;
     bool first_alone; /* only the group's first item need run */
@@ -108,6 +110,12 @@ typedef struct {
     /* Items may part ways at a barrier, so scratch has each one's next region as an i16. */
     bool tracked;
     uint64_t next_region_offset;
+    bool announces_barriers; /* the driver tells the checker, as any item may have ended */
+
+    /* Items wait for each other between barriers, so the run-time gives them turns; `in_step` is as
+     * in us_turn_plan. */
+    bool independent, in_step;
+    us_map stops; /* from each US_BARRIER to its us_stop */
 } us_cpu_kernel;
 
 /* lower.c */
@@ -143,6 +151,14 @@ void us_normalize_items(us_cpu_kernel *k);
 
 /* private.c */
 void us_lower_private_memory(us_cpu_kernel *k);
+
+/* meetings.c: sets `independent`. */
+void us_arrange_meetings(us_cpu_kernel *k);
+
+/* stops.c, for independent items. */
+void us_prepare_stops(us_cpu_kernel *k); /* before anything else takes scratch */
+void us_place_stops(us_cpu_kernel *k);   /* on the normalized item function */
+LLVMValueRef us_add_turn_plan(const us_cpu_kernel *k);
 
 /* regions.c */
 void us_cut_regions(us_cpu_kernel *k);

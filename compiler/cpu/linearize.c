@@ -156,6 +156,11 @@ bool us_route_steps(us_shapes *s)
     return changed;
 }
 
+bool us_may_be_pending(const us_shapes *s, const us_block *block, const us_block *later)
+{
+    return holds(waiting_at(s, s->block_step[block->index]), s->block_step[later->index]);
+}
+
 bool us_runs_with_all(const us_shapes *s, const us_block *block)
 {
     while (!us_step_of(s, block)->partial && block->loop && !us_end_of(s, block->loop)->divergent)

@@ -235,6 +235,11 @@ static us_plan choose(us_cpu_kernel *k, us_region *region, const us_survey *foun
 
 void us_choose_plan(us_cpu_kernel *k, us_region *region)
 {
+    if (k->independent) {
+        region->plan = (us_plan){k->width, {1, 1}, 0, false};
+        region->part = region->item;
+        return;
+    }
     us_survey found = k->width > 1 ? us_survey_of(k, region->item) : (us_survey){0};
     us_plan plan = region->plan = choose(k, region, &found);
     region->first_alone = found.first_alone;

@@ -6,6 +6,7 @@
  * A region is all that can run from one barrier to the next, so regions may share code. Of the
  * values that live across a cut, those made from ids and arguments are computed again, those that
  * the group shares are saved once, and the rest get an array in scratch. */
+#include "compiler/cpu/check_hooks.h"
 #include "compiler/cpu/survey.h"
 #include "compiler/ir/build.h"
 #include "compiler/ir/clone.h"
@@ -54,27 +55,42 @@ static LLVMValueRef load_settled(us_ir *ir, LLVMTypeRef type, LLVMValueRef addre
     return load;
 }
 
-/* Items run in the order of their index, so a running total is a scan. */
+/* Independent items may come to one fold by different calls, which must then share the total. */
+static us_accumulator *accumulator_for(us_cpu_kernel *k, LLVMTypeRef type, us_op op, bool by_parts)
+{
+    for (unsigned i = 0; i < k->accumulators.count && k->independent; i++) {
+        us_accumulator *sum = &k->accumulators.at[i];
+        if (sum->type == type && sum->op == op && sum->by_parts == by_parts)
+            return sum;
+    }
+    us_accumulator sum = {type, op, reserve_saved(k, type), .by_parts = by_parts};
+    uint64_t size = LLVMABISizeOfType(k->ir->layout, type);
+    sum.partials = by_parts ? us_reserve_scratch(k, size, size) : 0;
+    US_PUSH(&k->ir->arena, k->accumulators, sum);
+    return &k->accumulators.at[k->accumulators.count - 1];
+}
+
+/* Items run in the order of their index, so a running total is a scan. Independent ones do so only
+ * when they start from a barrier. */
 static LLVMValueRef fold_group(us_cpu_kernel *k, LLVMValueRef value, us_op op, us_fold fold,
                                LLVMValueRef site)
 {
     us_ir *ir = k->ir;
     LLVMTypeRef type = LLVMTypeOf(value);
-    us_accumulator sum = {type, op, reserve_saved(k, type), .by_parts = fold == US_FOLD_REDUCE};
-    LLVMValueRef address = saved_at(ir, US_ITEM_SAVING, sum.total);
-    if (sum.by_parts) {
-        uint64_t size = LLVMABISizeOfType(ir->layout, type);
-        sum.partials = us_reserve_scratch(k, size, size);
+    us_accumulator *sum = accumulator_for(k, type, op, fold == US_FOLD_REDUCE);
+    if (k->independent && !sum->by_parts)
+        us_call_builtin(ir, US_BARRIER, &site);
+    LLVMValueRef address = saved_at(ir, US_ITEM_SAVING, sum->total);
+    if (sum->by_parts) {
         LLVMValueRef part =
             LLVMBuildAnd(ir->builder, us_build_slot(k), us_i64(ir, US_PARTIALS - 1), "");
-        address = us_scratch_element(ir, sum.partials, part, size);
+        address = us_scratch_element(ir, sum->partials, part, LLVMABISizeOfType(ir->layout, type));
     }
     LLVMValueRef before = us_call(ir, us_text(ir, US_ACCUMULATE ".%s", us_type_suffix(ir, type)),
                                   type, US_VALUES(address, value, us_i32(ir, op)));
     LLVMValueRef result = fold == US_FOLD_INCLUSIVE ? us_build_op(ir, op, before, value) : before;
-    sum.barrier = us_call_builtin(ir, US_BARRIER, &site);
-    US_PUSH(&ir->arena, k->accumulators, sum);
-    return sum.by_parts ? load_settled(ir, type, saved_at(ir, US_ITEM_SAVED, sum.total)) : result;
+    sum->barrier = us_call_builtin(ir, US_BARRIER, &site);
+    return sum->by_parts ? load_settled(ir, type, saved_at(ir, US_ITEM_SAVED, sum->total)) : result;
 }
 
 static LLVMValueRef broadcast(us_cpu_kernel *k, LLVMValueRef call)
@@ -127,7 +143,8 @@ static void split_at_barriers(cutter *c)
                     c->k->accumulators.at[i].region = c->k->regions.count;
             LLVMValueRef site = LLVMIsAConstantInt(LLVMGetOperand(in, 0));
             US_PUSH(&ir->arena, c->k->regions,
-                    (us_region){.site = site ? LLVMConstIntGetZExtValue(site) : 0});
+                    (us_region){.site = site ? LLVMConstIntGetZExtValue(site) : 0,
+                                .stop = us_map_get(&c->k->stops, in)});
             LLVMBasicBlockRef before = us_split_before(ir, in);
             LLVMBuildBr(ir->builder, block);
             us_replace(in, NULL);
@@ -144,7 +161,7 @@ static void split_at_barriers(cutter *c)
 
 static bool is_per_group(const cutter *c, LLVMValueRef value)
 {
-    return us_is_unanimous(c->shapes, value);
+    return !c->k->independent && us_is_unanimous(c->shapes, value);
 }
 
 /* Spends `budget` on the instructions that computing `value` again would take. */
@@ -252,7 +269,7 @@ static LLVMValueRef restore_item(cutter *c, const carried *item)
     value = LLVMBuildTruncOrBitCast(ir->builder, value, type, "");
     us_shape shape = us_shape_of(c->shapes, item->value);
     LLVMTypeKind kind = LLVMGetTypeKind(type);
-    if (shape.kind == US_SHAPE_VARYING || c->k->width == 1 ||
+    if (shape.kind == US_SHAPE_VARYING || c->k->width == 1 || c->k->independent ||
         (kind != LLVMIntegerTypeKind && kind != LLVMPointerTypeKind))
         return value;
     return us_call(ir, us_text(ir, US_SHAPED ".%s", us_type_suffix(ir, type)), type,
@@ -278,7 +295,7 @@ static void build_resume(cutter *c, cut *at, unsigned region)
     us_ir *ir = c->ir;
     at->resume = LLVMAppendBasicBlockInContext(ir->context, c->k->item, "");
     LLVMPositionBuilderAtEnd(ir->builder, at->resume);
-    if (c->k->tracked) {
+    if (c->k->tracked && !c->k->independent) {
         LLVMValueRef next =
             load_settled(ir, ir->i16, scratch_element(c, c->k->next_region_offset, ir->i16));
         LLVMBasicBlockRef here = us_begin_if(
@@ -389,6 +406,16 @@ static LLVMBasicBlockRef end_of(const us_cfg *cfg)
     return NULL;
 }
 
+static void leave_announcing_to_driver(us_cpu_kernel *k)
+{
+    US_EACH_INSTRUCTION (k->item, in) {
+        if (us_is_intrinsic(in, US_CHECK_FIRST US_CHECK_BARRIER)) {
+            k->announces_barriers = true;
+            us_replace(in, NULL);
+        }
+    }
+}
+
 void us_cut_regions(us_cpu_kernel *k)
 {
     us_ir *ir = k->ir;
@@ -400,14 +427,18 @@ void us_cut_regions(us_cpu_kernel *k)
     cutter c = {.k = k, .ir = ir};
     lower_group_operations(k);
     us_normalize_items(k);
+    if (k->independent)
+        us_place_stops(k);
     split_at_barriers(&c);
     const us_cfg *cfg = us_cfg_of(ir, k->item);
     k->takes_turns = us_has_waiting_loop(ir, cfg);
     c.shapes = us_group_shapes_of(k, cfg);
     for (unsigned i = 0; i < c.cuts.count; i++)
         k->tracked |= !us_runs_with_all(c.shapes, us_cfg_block(cfg, c.cuts.at[i].before));
-    if (k->tracked)
+    if (k->tracked && !k->independent)
         k->next_region_offset = us_reserve_scratch(k, sizeof(int16_t), sizeof(int16_t));
+    if (k->tracked)
+        leave_announcing_to_driver(k);
     find_live_values(&c);
 
     /* The variables are in a block of their own, which no region copies. */

@@ -78,5 +78,8 @@ void us_list_steps(us_ir *ir, us_shapes *s);
 bool us_route_steps(us_shapes *s);
 us_step *us_step_of(const us_shapes *s, const us_block *block);
 us_step *us_end_of(const us_shapes *s, const us_loop *loop);
+/* True if lanes may be waiting to start `later` while `block` runs. Those that have left a loop
+ * around `block` do not count. */
+bool us_may_be_pending(const us_shapes *s, const us_block *block, const us_block *later);
 /* True if the block runs with all the lanes that the function was called with. */
 bool us_runs_with_all(const us_shapes *s, const us_block *block);

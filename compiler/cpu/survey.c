@@ -6,7 +6,7 @@
 bool us_is_sub_group_operation(LLVMValueRef in)
 {
     us_builtin builtin = us_builtin_of(in);
-    return builtin >= US_SUB_GROUP_BARRIER && builtin <= US_SUB_GROUP_BALLOT;
+    return builtin >= US_SUB_GROUP_BARRIER && builtin <= US_WAIT;
 }
 
 static bool reads_atomic(const us_cfg *cfg, const us_loop *loop, LLVMValueRef value, us_ir *ir)

@@ -43,6 +43,10 @@ void us_guard_divisions(us_ir *ir, LLVMValueRef function);
 /* Left as a call, a test of a pointer's space would keep a private variable in memory. */
 void us_fold_space_tests(us_ir *ir);
 
+/* Puts a US_WAIT into each loop in which an item may wait for another. Variables must have been
+ * promoted, and the checks not yet added. */
+void us_mark_waits(us_ir *ir);
+
 /* See us_cpu_traits.flat. Ask before us_specialize, which can hide a use of the local size. */
 bool us_ignores_groups(const us_ir *ir);
 /* Instructions per work-item: an upper bound if *bounded, else a guess. */

@@ -24,7 +24,10 @@ bool us_ignores_groups(const us_ir *ir)
         case US_SUB_GROUP_BARRIER:
         case US_SUB_GROUP_FOLD:
         case US_SUB_GROUP_SHUFFLE:
-        case US_SUB_GROUP_BALLOT: return false;
+        case US_SUB_GROUP_BALLOT:
+        case US_SUB_GROUP_MEET:
+        case US_NAMED_BARRIER:
+        case US_WAIT: return false;
         default: break;
         }
     }

@@ -254,6 +254,18 @@ static void read_function(ptx_reader *r, const ptx_function *function)
     LLVMBuildRetVoid(ir->builder);
 }
 
+/* Cooperative groups rely on the driver to have done so. */
+static void clear_reserved_shared(ptx_reader *r, const ptx_symbol *variable)
+{
+    us_ir *ir = r->ir;
+    LLVMBasicBlockRef pending =
+        us_begin_if(ir, t_int_is(ir, us_call_builtin(ir, US_LOCAL_INDEX, NULL), LLVMIntEQ, 0));
+    LLVMBuildMemSet(ir->builder, ptx_variable_address(r, variable), us_const_int(ir->i8, 0),
+                    us_i64(ir, (int64_t)variable->size), variable->align);
+    us_end_if(ir, pending);
+    us_call_builtin(ir, US_BARRIER, (us_term[]){us_i32(ir, 0)});
+}
+
 static void build_entry(ptx_reader *r)
 {
     us_ir *ir = r->ir;
@@ -265,6 +277,8 @@ static void build_entry(ptx_reader *r)
         slots[i] =
             us_byte_offset(ir, LLVMGetParam(ir->kernel, 0), us_i64(ir, ir->info->params[i].offset));
 
+    if (r->kernel->reserved_shared)
+        clear_reserved_shared(r, r->kernel->reserved_shared);
     LLVMBasicBlockRef pending = NULL;
     if (r->kernel->with_offset) {
         us_term any = us_i64(ir, 0);

@@ -139,6 +139,14 @@ static us_term lane_mask(us_ir *ir, ptx_special special)
     }
 }
 
+/* Only a cooperative launch has one, so that grid.sync() traps in any other. */
+static us_term grid_workspace(ptx_reader *r, const ptx_symbol *variable)
+{
+    us_ir *ir = r->ir;
+    return t_select(ir, us_call_builtin(ir, US_IS_COOPERATIVE, NULL),
+                    address_as_number(r, variable, 0), us_i64(ir, 0));
+}
+
 static us_term read_special(ptx_reader *r, const ptx_operand *operand)
 {
     us_ir *ir = r->ir;
@@ -157,6 +165,9 @@ static us_term read_special(ptx_reader *r, const ptx_operand *operand)
     case PTX_SPECIAL_clock:
     case PTX_SPECIAL_clock64:
     case PTX_SPECIAL_globaltimer: return tick(r);
+    case PTX_SPECIAL_envreg1: return t_lshr(ir, grid_workspace(r, operand->symbol), 32);
+    case PTX_SPECIAL_envreg2: return grid_workspace(r, operand->symbol);
+    case PTX_SPECIAL_reserved_smem_offset_1: return address_as_number(r, operand->symbol, 0);
     case PTX_SPECIAL_dynamic_smem_size: return dynamic_bytes(ir);
     case PTX_SPECIAL_total_smem_size: return us_call_builtin(ir, US_LOCAL_BYTES, NULL);
     default: return lane_mask(ir, operand->special);

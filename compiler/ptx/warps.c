@@ -1,55 +1,92 @@
-/* warps.c: barriers, and what the threads of a warp do together. The threads that a mask names must
- * reach the same instruction, as they do in all code that converges. */
+/* warps.c: barriers, and what the threads of a warp do together.
+ *
+ * An instruction with a member mask is a meeting, to which the members may come by different
+ * instructions. One without, from before sm_70, acts on the threads that are there. */
 #include "compiler/ptx/reader.h"
 
-static us_term ballot(us_ir *ir, us_term predicate)
+/* `value` is an integer, and the result has 32 bits. */
+static us_term meet(us_ir *ir, us_meeting meeting, us_term value, us_term lane, us_term members)
 {
-    return us_call_builtin(ir, US_SUB_GROUP_BALLOT, &predicate);
+    us_term arguments[] = {t_resize(ir, value, ir->i64, false), lane, members, us_i32(ir, meeting)};
+    return t_resize(ir, us_call_builtin(ir, US_SUB_GROUP_MEET, arguments), ir->i32, false);
 }
 
-static us_term shuffle(us_ir *ir, us_term value, us_term lane)
+/* The mask is the instruction's last operand. */
+static us_term meet_members(ptx_reader *r, us_meeting meeting, us_term value)
 {
-    return us_call_builtin(ir, US_SUB_GROUP_SHUFFLE, (us_term[]){value, lane});
+    return meet(r->ir, meeting, value, us_i32(r->ir, 0),
+                ptx_get_at(r, r->s->operand_count - 1, &ptx_b32));
 }
 
-/* The active lanes, among those of the mask at `index` if the instruction has one. */
-static us_term members(ptx_reader *r, unsigned index)
+static us_term ballot(ptx_reader *r, us_term predicate)
 {
-    us_term active = ballot(r->ir, us_const_int(r->ir->i1, 1));
-    return index < r->s->operand_count ? t_and(r->ir, active, ptx_get_at(r, index, &ptx_b32))
-                                       : active;
+    return ptx_has(r->s, PTX_sync) ? meet_members(r, US_MEET_BALLOT, predicate)
+                                   : us_call_builtin(r->ir, US_SUB_GROUP_BALLOT, &predicate);
 }
 
-/* bar[.red d,] number [, count] [, predicate]. Whatever its number, it is one for the block. */
-us_term ptx_read_barrier(ptx_reader *r)
+static us_term living_members(ptx_reader *r)
+{
+    return meet_members(r, US_MEET_BALLOT, us_i32(r->ir, 1));
+}
+
+static us_term is_zero(us_ir *ir, us_term value)
+{
+    return t_int_is(ir, value, LLVMIntEQ, 0);
+}
+
+/* Returns how many threads voted true, if `vote` is not NULL. */
+static us_term pass_barrier(ptx_reader *r, us_term vote)
 {
     us_ir *ir = r->ir;
     us_term zero = us_i32(ir, 0);
-    bool reduces = ptx_has(r->s, PTX_red);
-    PTX_REQUIRE(r, r->s->operand_count == (reduces ? 3 : 1),
-                "for a part of a block is not supported");
-    if (!reduces) {
-        us_call_builtin(ir, ptx_has(r->s, PTX_warp) ? US_SUB_GROUP_BARRIER : US_BARRIER, &zero);
+    unsigned at = vote != NULL;
+    if (ptx_barriers_of(r->s) & r->kernel->counted_barriers) {
+        us_term arguments[] = {
+            vote ? vote : us_const_int(ir->i1, 0), ptx_get_at(r, at, &ptx_b32),
+            ptx_counts_threads(r->s) ? ptx_get_at(r, at + 1, &ptx_b32) : zero,
+            us_i32(ir, ptx_has(r->s, PTX_arrive) ? US_STOP_ARRIVE : US_STOP_NAMED_BARRIER), zero};
+        return t_resize(ir, us_call_builtin(ir, US_NAMED_BARRIER, arguments), ir->i32, false);
+    }
+    if (!vote)
+        return us_call_builtin(ir, US_BARRIER, &zero);
+    return us_call_builtin(ir, US_GROUP_FOLD,
+                           (us_term[]){t_resize(ir, vote, ir->i32, false), us_i32(ir, US_OP_ADD),
+                                       us_i32(ir, US_FOLD_REDUCE), zero});
+}
+
+/* bar.warp.sync mask | bar[.red d,] number [, count] [, predicate] */
+us_term ptx_read_barrier(ptx_reader *r)
+{
+    us_ir *ir = r->ir;
+    if (ptx_has(r->s, PTX_warp)) {
+        meet_members(r, US_MEET_SYNC, us_i32(ir, 0));
         return NULL;
     }
-    us_op op = ptx_has(r->s, PTX_popc) ? US_OP_ADD : ptx_has(r->s, PTX_and) ? US_OP_AND : US_OP_OR;
-    us_term vote = t_resize(ir, ptx_get_at(r, 2, &ptx_pred), ir->i32, false);
-    us_term all = us_call_builtin(
-        ir, US_GROUP_FOLD, (us_term[]){vote, us_i32(ir, op), us_i32(ir, US_FOLD_REDUCE), zero});
-    return op == US_OP_ADD ? all : t_int_is(ir, all, LLVMIntNE, 0);
+    PTX_REQUIRE(r, ptx_counts_threads(r->s) || !ptx_has(r->s, PTX_arrive),
+                "needs a count of threads");
+    if (!ptx_has(r->s, PTX_red)) {
+        pass_barrier(r, NULL);
+        return NULL;
+    }
+    us_term vote = ptx_get_at(r, ptx_counts_threads(r->s) ? 3 : 2, &ptx_pred);
+    if (ptx_has(r->s, PTX_and))
+        return is_zero(ir, pass_barrier(r, t_not(ir, vote)));
+    us_term ayes = pass_barrier(r, vote);
+    return ptx_has(r->s, PTX_popc) ? ayes : t_not(ir, is_zero(ir, ayes));
 }
 
 us_term ptx_read_vote(ptx_reader *r)
 {
     us_ir *ir = r->ir;
-    us_term voters = members(r, 2),
-            ayes = t_and(ir, ballot(ir, ptx_get_at(r, 1, &ptx_pred)), voters);
-    us_term all = t_icmp(ir, ayes, LLVMIntEQ, voters), any = t_int_is(ir, ayes, LLVMIntNE, 0);
+    us_term vote = ptx_get_at(r, 1, &ptx_pred);
     switch (ptx_which(r->s, PTX_uni, PTX_ballot)) {
-    case PTX_all: return all;
-    case PTX_any: return any;
-    case PTX_uni: return t_or(ir, all, t_not(ir, any));
-    default: return ayes;
+    case PTX_all: return is_zero(ir, ballot(r, t_not(ir, vote)));
+    case PTX_any: return t_not(ir, is_zero(ir, ballot(r, vote)));
+    case PTX_uni: {
+        us_term none = is_zero(ir, ballot(r, vote));
+        return t_or(ir, none, is_zero(ir, ballot(r, t_not(ir, vote))));
+    }
+    default: return ballot(r, vote);
     }
 }
 
@@ -70,69 +107,52 @@ us_term ptx_read_shuffle(ptx_reader *r)
     default: source = t_or(ir, first, t_and(ir, b, within));
     }
     us_term inside = t_icmp(ir, source, mode == PTX_up ? LLVMIntSGE : LLVMIntSLE, limit);
-    return ptx_put_pair(
-        r, shuffle(ir, ptx_get_at(r, 1, &ptx_b32), t_select(ir, inside, source, lane)), inside);
-}
-
-static us_term has_lane(us_ir *ir, us_term mask, unsigned lane)
-{
-    return t_int_is(ir, t_mask(ir, mask, INT64_C(1) << lane), LLVMIntNE, 0);
+    us_term value = ptx_get_at(r, 1, &ptx_b32);
+    source = t_select(ir, inside, source, lane);
+    value = ptx_has(r->s, PTX_sync)
+                ? meet(ir, US_MEET_SHUFFLE, value, source, ptx_get_at(r, 4, &ptx_b32))
+                : us_call_builtin(ir, US_SUB_GROUP_SHUFFLE, (us_term[]){value, source});
+    return ptx_put_pair(r, value, inside);
 }
 
 us_term ptx_read_match(ptx_reader *r)
 {
     us_ir *ir = r->ir;
-    us_term value = ptx_get_at(r, 1, ptx_integer_type(r)), others = members(r, 2),
-            equal = us_i32(ir, 0);
-    for (unsigned i = 0; i < PTX_WARP; i++) {
-        us_term same =
-            t_icmp(ir, LLVMBuildFreeze(ir->builder, shuffle(ir, value, us_i32(ir, i)), ""),
-                   LLVMIntEQ, value);
-        equal = t_or(ir, equal, t_shl(ir, t_resize(ir, same, ir->i32, false), i));
-    }
-    equal = t_and(ir, equal, others);
+    us_term equal = meet_members(r, US_MEET_MATCH, ptx_get_at(r, 1, ptx_integer_type(r)));
     if (ptx_has(r->s, PTX_any))
         return equal;
-    us_term all = t_icmp(ir, equal, LLVMIntEQ, others);
-    return ptx_put_pair(r, t_select(ir, all, others, us_i32(ir, 0)), all);
+    us_term all = t_icmp(ir, equal, LLVMIntEQ, living_members(r));
+    return ptx_put_pair(r, t_select(ir, all, equal, us_i32(ir, 0)), all);
 }
 
-static us_op reduction_of(const ptx_reader *r)
+static us_meeting reduction_of(const ptx_reader *r)
 {
     bool is_signed = ptx_integer_type(r)->class == PTX_SIGNED;
     switch (ptx_which(r->s, PTX_and, PTX_max)) {
-    case PTX_and: return US_OP_AND;
-    case PTX_or: return US_OP_OR;
-    case PTX_xor: return US_OP_XOR;
-    case PTX_min: return is_signed ? US_OP_SMIN : US_OP_UMIN;
-    case PTX_max: return is_signed ? US_OP_SMAX : US_OP_UMAX;
-    default: return US_OP_ADD;
+    case PTX_and: return US_MEET_AND;
+    case PTX_or: return US_MEET_OR;
+    case PTX_xor: return US_MEET_XOR;
+    case PTX_min: return is_signed ? US_MEET_SMIN : US_MEET_UMIN;
+    case PTX_max: return is_signed ? US_MEET_SMAX : US_MEET_UMAX;
+    default: return US_MEET_ADD;
     }
 }
 
-/* Parts of a warp may reduce side by side, each with its own mask. */
 us_term ptx_read_reduce(ptx_reader *r)
 {
-    us_ir *ir = r->ir;
-    us_op op = reduction_of(r);
-    us_term value = ptx_get_at(r, 1, &ptx_b32), others = members(r, 2),
-            result = us_op_identity(op, ir->i32);
-    const ptx_operand *mask = ptx_operand_at(r, 2);
-    if (mask->form == PTX_INTEGER && (uint32_t)mask->bits == UINT32_MAX)
-        return us_call_builtin(ir, US_SUB_GROUP_FOLD,
-                               (us_term[]){value, us_i32(ir, op), us_i32(ir, US_FOLD_REDUCE)});
-    for (unsigned i = 0; i < PTX_WARP; i++)
-        result = t_select(ir, has_lane(ir, others, i),
-                          us_build_op(ir, op, result, shuffle(ir, value, us_i32(ir, i))), result);
-    return result;
+    us_meeting reduction = reduction_of(r);
+    return meet_members(r, reduction, ptx_get_at(r, 1, &ptx_b32));
 }
 
-/* activemask, and elect. */
-us_term ptx_read_lanes(ptx_reader *r)
+us_term ptx_read_active_mask(ptx_reader *r)
+{
+    us_term zero = us_i32(r->ir, 0);
+    return meet(r->ir, US_MEET_NOBODY, zero, zero, zero);
+}
+
+us_term ptx_read_elect(ptx_reader *r)
 {
     us_ir *ir = r->ir;
-    if (r->s->op == PTX_OP_activemask)
-        return members(r, 1);
-    us_term leader = t_trailing_zeros(ir, members(r, 1));
+    us_term leader = t_trailing_zeros(ir, living_members(r));
     return ptx_put_pair(r, leader, t_icmp(ir, leader, LLVMIntEQ, ptx_lane(ir)));
 }

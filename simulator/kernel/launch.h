@@ -5,6 +5,7 @@
  * shared; its race records have a lock for each page. */
 #pragma once
 #include "compiler/check/abi.h"
+#include "compiler/turns_abi.h"
 #include "simulator/kernel/checks.h"
 #include "simulator/kernel/defined.h"
 #include "simulator/kernel/tables.h"
@@ -116,6 +117,7 @@ typedef struct {
     us_knowledge *acquired; /* by item */
     us_knowledge group_acquired, any_acquired, observed;
     uint32_t imported_time; /* the latest release that it has acquired beyond a group's scope */
+    us_knowledge named_barriers[US_NAMED_BARRIERS];
 } us_order;
 
 typedef struct {

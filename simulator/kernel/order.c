@@ -242,6 +242,20 @@ static void fence(us_seat *seat, const us_check_site *site, uint64_t local)
     }
 }
 
+/* A named barrier is as a variable through which all that arrive release. */
+static void pass_named_barrier(us_seat *seat, const us_check_site *site, uint64_t local,
+                               unsigned number)
+{
+    us_order *order = &seat->order;
+    us_knowledge *known = &order->named_barriers[number], own = {order->now, UINT32_C(1) << number};
+    if (site->flags & US_SITE_ACQUIRE) {
+        acquire(order, site, local, *known);
+        return;
+    }
+    release(seat, site, local, own.variables);
+    *known = joined(*known, joined(knowledge_of(order, local), own));
+}
+
 void us_host_check_order(us_check_context *context, const us_check_call *call, uint64_t address,
                          uint64_t item, uint64_t lanes)
 {
@@ -259,6 +273,9 @@ void us_host_check_order(us_check_context *context, const us_check_call *call, u
             observe(seat, site, local, us_lane_address(context, call, address, lane));
         } else if (site->kind == US_SITE_FENCE) {
             fence(seat, site, local);
+        } else if (site->kind == US_SITE_NAMED_BARRIER) {
+            pass_named_barrier(seat, site, local,
+                               us_lane_address(context, call, address, lane) % US_NAMED_BARRIERS);
         } else {
             struct us_sub_group_order *sub_group = sub_group_of(&seat->order, local);
             sub_group->time = seat->order.now;

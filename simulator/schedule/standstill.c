@@ -1,5 +1,6 @@
 #include "simulator/schedule/standstill.h"
 
+#include "backends/native_cpu/turns.h"
 #include "support/numbers.h"
 
 #include <dirent.h>
@@ -131,7 +132,9 @@ static void take_sample(int number, siginfo_t *info, void *context)
     const mcontext_t *state = &((const ucontext_t *)context)->uc_mcontext;
     uint64_t hash = XXH3_64bits(state->gregs, (REG_RIP + 1) * sizeof(greg_t));
     hash = XXH3_64bits_withSeed(state->fpregs->_xmm, sizeof state->fpregs->_xmm, hash);
-    sample = XXH3_64bits_withSeed((void *)state->gregs[REG_RSP], STACK_BYTES, hash);
+    hash = XXH3_64bits_withSeed((void *)state->gregs[REG_RSP], STACK_BYTES, hash);
+    uint64_t of_items = us_turns_sample();
+    sample = of_items ? of_items : hash;
     if (wants_stack)
         us_origin_record(&sampled_stack);
     sem_post(&sampled);

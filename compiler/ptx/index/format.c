@@ -110,6 +110,8 @@ static void add_shared(us_module *module, us_module_entry *entry, const ptx_symb
                  entry->info.name);
     US_PUSH(&module->arena, kernel->shared, (ptx_shared){variable, offset});
     entry->info.local_bytes = offset + variable->size;
+    if (variable == ((const ptx_program *)module->program)->reserved_shared)
+        kernel->reserved_shared = variable;
 }
 
 /* Checks all that the kernel calls, and gives its shared variables their places. */
@@ -124,6 +126,7 @@ static void walk(us_module *module, us_module_entry *entry, const us_escape *esc
     kernel->shared.count = entry->info.local_bytes = 0;
     for (unsigned i = 0; i < functions.count; i++) {
         const ptx_function *function = functions.at[i];
+        kernel->counted_barriers |= function->counted_barriers;
         if (function->refusal)
             ptx_fail(escape, function->refused_at, "%s is not supported, in kernel %s",
                      function->refusal, entry->info.name);

@@ -58,7 +58,7 @@ typedef enum {
     PTX_INTEGER, /* `bits`, as the next two */
     PTX_SINGLE,
     PTX_DOUBLE,
-    PTX_SPECIAL, /* `special`, in the dimension `bits` */
+    PTX_SPECIAL, /* `special`, in the dimension `bits`; some tell where `symbol` is */
     PTX_GROUP,   /* `items`, in braces or parentheses, or joined by a bar */
     PTX_SINK,
 } ptx_form;
@@ -114,7 +114,8 @@ struct ptx_function {
     ptx_symbols used; /* the variables and functions that it names */
     US_LIST(ptx_statement) statements;
     uint32_t required_size[3], max_items;
-    const char *refusal; /* the first thing in it that is not supported */
+    uint32_t counted_barriers; /* as in ptx_kernel */
+    const char *refusal;       /* the first thing in it that is not supported */
     ptx_place refused_at;
 };
 
@@ -128,10 +129,14 @@ typedef struct {
     ptx_function *function;
     ptx_function *with_offset; /* runs in its place if the launch has a global offset; or NULL */
     US_LIST(ptx_shared) shared;
+    const ptx_symbol *reserved_shared; /* the program's, if it is among them */
+    uint32_t counted_barriers; /* the numbers of those that it may use with a count of threads */
 } ptx_kernel;
 
 typedef struct {
     ptx_symbols variables; /* global and constant ones */
+    /* What a GPU's driver provides for cooperative groups; NULL unless some function asks. */
+    ptx_symbol *grid_workspace, *reserved_shared;
     uint32_t visits;
 } ptx_program;
 
@@ -156,6 +161,20 @@ static inline ptx_modifier ptx_which(const ptx_statement *statement, ptx_modifie
     while (first <= last && !ptx_has(statement, first))
         first++;
     return first <= last ? first : PTX_MODIFIER_COUNT;
+}
+
+/* These two take a bar or barrier instruction for a block. */
+static inline bool ptx_counts_threads(const ptx_statement *barrier)
+{
+    return barrier->operand_count > (ptx_has(barrier, PTX_red) ? 3 : 1);
+}
+
+/* A bit for each number that the barrier may have. */
+static inline uint32_t ptx_barriers_of(const ptx_statement *barrier)
+{
+    const ptx_operand *number =
+        &barrier->operands[ptx_has(barrier, PTX_red) && barrier->operand_count > 1];
+    return number->form == PTX_INTEGER ? UINT32_C(1) << number->bits % 16 : UINT32_MAX;
 }
 
 /* A literal as `type`, which has at least 32 bits if the literal is real. */

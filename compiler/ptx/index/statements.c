@@ -23,6 +23,37 @@ static bool is_listed(const char *list, const char *word, size_t length)
     return false;
 }
 
+/* Makes *known if this is its first use. */
+static ptx_symbol *use_provided(ptx_parser *p, ptx_symbol **known, ptx_token name,
+                                ptx_modifier space, uint64_t size)
+{
+    ptx_program *program = p->module->program;
+    if (!*known) {
+        *known = ptx_new_symbol(p, name, PTX_VARIABLE);
+        (*known)->type = ptx_type_named((ptx_token){PTX_DOTTED, ".b8", strlen(".b8"), name.place});
+        (*known)->space = space;
+        (*known)->size = size;
+        (*known)->align = sizeof(uint64_t);
+        if (space == PTX_global)
+            US_PUSH(p->arena, program->variables, *known);
+    }
+    if (p->function)
+        US_PUSH(p->arena, p->function->used, *known);
+    return *known;
+}
+
+/* The sizes are those that the headers of cooperative groups expect. */
+static ptx_symbol *variable_behind(ptx_parser *p, ptx_token name, ptx_special special)
+{
+    enum { WORKSPACE_BYTES = 8, RESERVED_BYTES = 288 };
+    ptx_program *program = p->module->program;
+    if (special == PTX_SPECIAL_envreg1 || special == PTX_SPECIAL_envreg2)
+        return use_provided(p, &program->grid_workspace, name, PTX_global, WORKSPACE_BYTES);
+    if (special == PTX_SPECIAL_reserved_smem_offset_1)
+        return use_provided(p, &program->reserved_shared, name, PTX_shared, RESERVED_BYTES);
+    return NULL;
+}
+
 static bool read_special(ptx_parser *p, ptx_token name, ptx_operand *operand)
 {
 #define X(special) "%" #special,
@@ -36,6 +67,8 @@ static bool read_special(ptx_parser *p, ptx_token name, ptx_operand *operand)
         found = ptx_token_is(name, names[i]);
         operand->special = i;
     }
+    if (found)
+        operand->symbol = variable_behind(p, name, operand->special);
     for (size_t i = 0; i < US_COUNT(others) && !found; i++) {
         found =
             name.length >= strlen(others[i]) && !memcmp(name.text, others[i], strlen(others[i]));
@@ -186,6 +219,9 @@ static void read_instruction(ptx_parser *p, ptx_token opcode, const ptx_operand 
         ptx_fail(p->escape, opcode.place, "%s has too few operands", statement.name);
     ptx_expect(p, ";");
     set_operands(p, &statement, operands, count);
+    if ((statement.op == PTX_OP_bar || statement.op == PTX_OP_barrier) &&
+        ptx_counts_threads(&statement))
+        p->function->counted_barriers |= ptx_barriers_of(&statement);
     US_PUSH(p->arena, p->function->statements, statement);
 }
 
