@@ -296,7 +296,8 @@ LLVMValueRef us_widen(us_cpu_kernel *k, LLVMValueRef item, us_plan plan)
     us_ir *ir = k->ir;
     const us_shapes *s = us_shapes_of(k, us_cfg_of(ir, item), plan);
     builder b = {
-        .w = {ir, k, s, .width = plan.width, .copy_count = plan.jam[0] * plan.jam[1]},
+        .w = {ir, k, s, .width = plan.width, .copy_count = plan.jam[0] * plan.jam[1],
+              .doubted = us_find_doubted(s)},
         .steps = US_NEW(&ir->arena, step_state, s->steps.count),
         .mask_type = LLVMVectorType(ir->i1, plan.width),
     };

@@ -18,6 +18,7 @@ typedef struct {
     const us_shapes *row_shapes; /* of a guard: as of one vector, and so true beyond the unit */
     unsigned width, copy_count;
     us_map values;  /* to us_copies */
+    us_map doubted; /* see us_find_doubted */
     us_copies mask; /* of the block being built; the constant true where all lanes are active */
     bool reached;   /* some lane of some copy is known to be active */
 } us_widener;
@@ -68,6 +69,9 @@ void us_widen_instruction(us_widener *w, LLVMValueRef in);
 /* Runs the instruction for each active lane in turn. */
 LLVMValueRef us_widen_by_lane(const us_widener *w, const us_site *site);
 bool us_has_vector_form(LLVMValueRef call);
+
+/* promises.c: the instructions that may be poison in a lane which then ignores them. */
+us_map us_find_doubted(const us_shapes *s);
 
 /* widen_guard.c */
 LLVMValueRef us_widen_all(const us_widener *w, LLVMValueRef term);

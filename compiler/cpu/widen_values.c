@@ -352,9 +352,9 @@ static LLVMValueRef build_scalar(const us_widener *w, const us_site *site)
         strided |= us_shape_of(w->shapes, LLVMGetOperand(in, i)).stride != 0;
         LLVMSetOperand(copy, i, us_built(w, LLVMGetOperand(in, i), site->copy));
     }
-    if (!strided || site->full)
+    if (!strided || (site->full && !us_map_get(&w->doubted, in)))
         return copy;
-    /* Promises speak only for active lanes, and lane 0 may not be one. */
+    /* Promises speak only for the lanes that use the value, and lane 0 may not be one. */
     us_drop_promises(copy);
     if (us_opcode(in) != LLVMICmp && !(us_opcode(in) == LLVMOr && LLVMGetIsDisjoint(in)))
         return copy;

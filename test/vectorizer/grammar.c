@@ -166,6 +166,9 @@ const rules grammar[] = {
          "{ num j = i; for (num i = 0, end@ = U % 5; i < end@; i++) {\nZ} }\n",
          "{ num j = i; for (num i = 8; i; i /= 2) {\nZ if (u & 4) break;\n} }\n",
          "for (num i = 0; i < m % 6; i++) {\nY}\n",
+         "for (int k = 0; k < m % 6; k++) if (!(I1 & 1)) PLAIN(out)[me] += middle[I1 + 1] + k;\n",
+         "for (int k = 0; k < m % 6; k++) if ((uint)I1 >= K1) PLAIN(out)[me] += ((uint)I1 - K1) * "
+         "V;\n",
          "{ num end@ = E % 6; for (num i = 0; i < end@; i++) {\nY} }\n",
          "for (num i = x; i < n + K; i += n / 3 + 1) {\nY}\n",
          "for (num i = x; i >= 0 && i > x - m; i -= 7) {\nY}\n",

@@ -159,6 +159,14 @@ PATTERN(read_under_a_lock)
     atomic_inc(&out[ticket % 1024]);
 }
 
+PATTERN(promise_hoisted_from_a_branch)
+{
+    uint k = ME + n + 1;
+    for (uint round = 0; round < n % 997; round++)
+        if (k % 2 == 0)
+            out[ME] += (k + 1) * in[round];
+}
+
 PATTERN(position_that_goes_back)
 {
     for (long i = ME; i > (long)ME - (long)(in[0] + 5); i -= 3)

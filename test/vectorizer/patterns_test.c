@@ -97,6 +97,11 @@ static uint32_t phase_that_wraps(uint32_t i)
     return input((uint64_t)((i << 28) + N * 0x1234567U) * 48 >> 32);
 }
 
+static uint32_t promise_hoisted_from_a_branch(uint32_t i)
+{
+    return i % 2 ? (i + N + 2) * sum_of_inputs(0, 3) : 0;
+}
+
 static uint32_t position_that_goes_back(uint32_t i)
 {
     return i < 3 ? input(ITEMS + i - 3) : 0;
@@ -120,6 +125,7 @@ static const pattern patterns[] = {
     PATTERN(division_behind_a_test, ITEMS),
     PATTERN(address_chosen_per_vector, ITEMS),
     PATTERN(phase_that_wraps, ITEMS),
+    PATTERN(promise_hoisted_from_a_branch, ITEMS),
     PATTERN(position_that_goes_back, ITEMS),
     PATTERN(return_before_barrier, ITEMS),
     PATTERN(scan_in_registers, ITEMS),
