@@ -155,8 +155,9 @@ static ur_result_t add_choice(us_recorded_launch *launch, ur_kernel_handle_t ker
     return result;
 }
 
-static ur_result_t record_launch(us_node *node, ur_kernel_handle_t kernel, const us_shape *shape,
-                                 uint32_t alternative_count, const ur_kernel_handle_t *alternatives)
+static ur_result_t record_launch(us_node *node, ur_kernel_handle_t kernel,
+                                 const us_launch_shape *shape, uint32_t alternative_count,
+                                 const ur_kernel_handle_t *alternatives)
 {
     us_recorded_launch *launch = node->launch =
         calloc(1, sizeof *launch + (((size_t)alternative_count + 1) * sizeof(us_choice)));
@@ -189,7 +190,8 @@ ur_result_t us_urCommandBufferAppendKernelLaunchExp(ur_exp_command_buffer_handle
     us_node *node = new_node(buffer);
     if (!node)
         return us_out_of_memory();
-    us_shape shape = {.dimensions = dimensions, .offset = offset, .global = global, .local = local};
+    us_launch_shape shape = {
+        .dimensions = dimensions, .offset = offset, .global = global, .local = local};
     return add(node, record_launch(node, kernel, &shape, alternative_count, alternatives), LINKS);
 }
 

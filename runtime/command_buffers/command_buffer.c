@@ -40,7 +40,7 @@ void us_node_destroy(us_node *node)
     free(node);
 }
 
-void us_launch_set_range(us_recorded_launch *launch, const us_shape *shape)
+void us_launch_set_range(us_recorded_launch *launch, const us_launch_shape *shape)
 {
     launch->range.dimensions = shape->dimensions;
     for (uint32_t i = 0; i < shape->dimensions; i++) {
@@ -63,10 +63,10 @@ ur_result_t us_node_describe_launch(us_node *node)
     unsigned char *memory = malloc(block_size + (info->param_count * sizeof(us_access)));
     if (!memory)
         return us_out_of_memory();
-    us_shape shape = {.dimensions = launch->range.dimensions,
-                      .offset = launch->range.offset,
-                      .global = launch->range.global,
-                      .local = launch->range.has_local ? launch->range.local : NULL};
+    us_launch_shape shape = {.dimensions = launch->range.dimensions,
+                             .offset = launch->range.offset,
+                             .global = launch->range.global,
+                             .local = launch->range.has_local ? launch->range.local : NULL};
     us_operation operation;
     pthread_mutex_lock(&launch->chosen->kernel->lock);
     ur_result_t result = us_describe_launch(

@@ -65,7 +65,7 @@ void us_node_keep(us_node *node, const us_operation *operation, void *memory);
 /* Describes the operation anew from node->launch. On failure the old one stays. */
 ur_result_t us_node_describe_launch(us_node *node);
 /* `offset` and `local` may be NULL. */
-void us_launch_set_range(us_recorded_launch *launch, const us_shape *shape);
+void us_launch_set_range(us_recorded_launch *launch, const us_launch_shape *shape);
 
 /* Puts a new proxy in node->signal, and gives the caller a reference too. */
 ur_result_t us_node_new_signal(us_node *node, ur_event_handle_t *out);

@@ -90,10 +90,10 @@ static ur_result_t apply(const launch_update *update, backup *before)
     before->range = launch->range;
     launch->chosen = choice;
     US_TRY(set_arguments(&launch->chosen->arguments, update));
-    us_launch_set_range(launch, &(us_shape){.dimensions = update->newWorkDim,
-                                            .offset = update->pNewGlobalWorkOffset,
-                                            .global = update->pNewGlobalWorkSize,
-                                            .local = update->pNewLocalWorkSize});
+    us_launch_set_range(launch, &(us_launch_shape){.dimensions = update->newWorkDim,
+                                                   .offset = update->pNewGlobalWorkOffset,
+                                                   .global = update->pNewGlobalWorkSize,
+                                                   .local = update->pNewLocalWorkSize});
     return UR_RESULT_SUCCESS;
 }
 

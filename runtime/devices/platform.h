@@ -18,8 +18,14 @@ struct ur_platform_handle_t_ {
     uint32_t device_count;
 };
 
+extern struct ur_adapter_handle_t_ us_adapter;
 extern struct ur_platform_handle_t_ us_platform;
-extern us_backend us_driver;
+extern us_backend us_driver; /* the backend's operations */
+
+/* The first call fills in us_driver and the platform's devices. */
+void us_driver_start(void);
+/* After that: fails, with the cause, if the backend could not start. */
+ur_result_t us_driver_status(void);
 
 /* Such a backend must be told every dependency of the program, also one that has ended, and must
  * not see the host wait unless the program does. */

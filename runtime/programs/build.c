@@ -30,23 +30,23 @@ static ur_result_t add_options(char **options, const char *more)
 
 typedef struct {
     us_instance *instance;
-    us_built *built;
+    us_cached_build *built;
 } loaded_code;
 
 static void end_loaded_code(void *thing)
 {
     loaded_code *loaded = thing;
     us_driver.instance_unload(loaded->instance);
-    us_built_release(loaded->built);
+    us_cached_build_release(loaded->built);
     free(loaded);
 }
 
 /* Takes over `built` if it succeeds. */
 static ur_result_t replace_code(ur_program_handle_t program, us_program_state *state,
-                                us_built *built)
+                                us_cached_build *built)
 {
     if (built == state->built) {
-        us_built_release(built);
+        us_cached_build_release(built);
         return UR_RESULT_SUCCESS;
     }
     if (program->kernel_count && state->made.type == UR_PROGRAM_BINARY_TYPE_EXECUTABLE)
@@ -59,7 +59,7 @@ static ur_result_t replace_code(ur_program_handle_t program, us_program_state *s
         *loaded = (loaded_code){state->instance, state->built};
         us_retire(program->context, (us_retiree){end_loaded_code, loaded, 0, program->birth});
     } else {
-        us_built_release(state->built);
+        us_cached_build_release(state->built);
     }
     state->instance = NULL;
     state->built = built;
@@ -71,12 +71,12 @@ static ur_result_t build_from(ur_program_handle_t program, uint32_t home, reques
                               us_binary input)
 {
     us_program_state *state = &program->states[home];
-    us_built *built;
-    US_TRY(us_built_get(program->context->homes[home].device, input.sources, input.options,
-                        wanted.type != UR_PROGRAM_BINARY_TYPE_EXECUTABLE, &built));
+    us_cached_build *built;
+    US_TRY(us_cached_build_get(program->context->homes[home].device, input.sources, input.options,
+                               wanted.type != UR_PROGRAM_BINARY_TYPE_EXECUTABLE, &built));
     ur_result_t result = replace_code(program, state, built);
     if (result != UR_RESULT_SUCCESS) {
-        us_built_release(built);
+        us_cached_build_release(built);
         return result;
     }
     free(state->asked_options);
@@ -177,9 +177,8 @@ typedef struct {
 
 static ur_result_t take_input(inputs *all, uint32_t index, const us_program_state *state)
 {
-    const us_binary *binary =
-        state->made.type != UR_PROGRAM_BINARY_TYPE_NONE ? &state->made : &state->given;
-    if (binary->type == UR_PROGRAM_BINARY_TYPE_NONE || !binary->sources)
+    const us_binary *binary = us_program_binary(state);
+    if (!binary)
         return us_fail(UR_RESULT_ERROR_INVALID_OPERATION,
                        "program %u of the link has not been compiled for every device", index);
     us_sources *sources = all->kept[index] = us_sources_retain(binary->sources);

@@ -11,7 +11,7 @@ enum { BUCKETS = 256 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t done = PTHREAD_COND_INITIALIZER;
-static us_built *buckets[BUCKETS];
+static us_cached_build *buckets[BUCKETS];
 
 static XXH128_hash_t key_of(ur_device_handle_t device, const us_sources *sources,
                             const char *options, bool partial)
@@ -22,15 +22,15 @@ static XXH128_hash_t key_of(ur_device_handle_t device, const us_sources *sources
     return XXH3_128bits_withSeed(parts, sizeof parts, partial);
 }
 
-static us_built **find(XXH128_hash_t key)
+static us_cached_build **find(XXH128_hash_t key)
 {
-    us_built **link = &buckets[key.low64 % BUCKETS];
+    us_cached_build **link = &buckets[key.low64 % BUCKETS];
     while (*link && !XXH128_isEqual((*link)->key, key))
         link = &(*link)->next;
     return link;
 }
 
-static void unlist(us_built *built)
+static void unlist(us_cached_build *built)
 {
     if (!built->is_listed)
         return;
@@ -39,7 +39,7 @@ static void unlist(us_built *built)
     us_count(UR_EXP_COUNTER_CACHED_PROGRAMS, -1);
 }
 
-static void build(us_built *built, ur_device_handle_t device, const us_build *request)
+static void build(us_cached_build *built, ur_device_handle_t device, const us_build *request)
 {
     us_count(UR_EXP_COUNTER_BUILDS, 1);
     built->result = us_driver.code_build(device->unit, request, &built->log, &built->code);
@@ -56,15 +56,15 @@ static void build(us_built *built, ur_device_handle_t device, const us_build *re
     pthread_mutex_unlock(&lock);
 }
 
-ur_result_t us_built_get(ur_device_handle_t device, const us_sources *sources, const char *options,
-                         bool partial, us_built **out)
+ur_result_t us_cached_build_get(ur_device_handle_t device, const us_sources *sources,
+                                const char *options, bool partial, us_cached_build **out)
 {
     XXH128_hash_t key = key_of(device, sources, options, partial);
     pthread_mutex_lock(&lock);
-    us_built **link = find(key), *built = *link;
+    us_cached_build **link = find(key), *built = *link;
     bool is_new = !built;
     if (is_new && (built = *link = malloc(sizeof *built))) {
-        *built = (us_built){.key = key, .is_listed = true};
+        *built = (us_cached_build){.key = key, .is_listed = true};
         us_count(UR_EXP_COUNTER_CACHED_PROGRAMS, 1);
     }
     if (built)
@@ -80,18 +80,18 @@ ur_result_t us_built_get(ur_device_handle_t device, const us_sources *sources, c
     return UR_RESULT_SUCCESS;
 }
 
-ur_result_t us_built_adopt(us_code *code, us_built **out)
+ur_result_t us_cached_build_adopt(us_code *code, us_cached_build **out)
 {
     *out = malloc(sizeof **out);
     if (!*out) {
         us_driver.code_destroy(code);
         return us_out_of_memory();
     }
-    **out = (us_built){.code = code, .references = 1, .is_done = true};
+    **out = (us_cached_build){.code = code, .references = 1, .is_done = true};
     return UR_RESULT_SUCCESS;
 }
 
-void us_built_release(us_built *built)
+void us_cached_build_release(us_cached_build *built)
 {
     if (!built)
         return;

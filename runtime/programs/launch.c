@@ -13,7 +13,7 @@ ur_result_t us_check_dimensions(uint32_t dimensions)
                    "a range has 1, 2 or 3 dimensions, not %u", dimensions);
 }
 
-static ur_result_t read_global(const us_shape *shape, us_range *range, uint64_t *items)
+static ur_result_t read_global(const us_launch_shape *shape, us_range *range, uint64_t *items)
 {
     US_TRY(us_check_dimensions(shape->dimensions));
     *range = (us_range){{1, 1, 1}, {0, 0, 0}, {1, 1, 1}, shape->dimensions};
@@ -102,7 +102,7 @@ static ur_result_t check_cooperation(ur_device_handle_t device, const us_launch 
 }
 
 ur_result_t us_describe_launch(us_site site, ur_kernel_handle_t kernel,
-                               const us_arguments *arguments, const us_shape *shape,
+                               const us_arguments *arguments, const us_launch_shape *shape,
                                us_launch_room room, us_operation *out)
 {
     US_TRY(us_context_match(site.context, kernel->program->context, "kernel"));
@@ -135,7 +135,8 @@ ur_result_t us_describe_launch(us_site site, ur_kernel_handle_t kernel,
     return shape->cooperative ? check_cooperation(device, launch, items) : UR_RESULT_SUCCESS;
 }
 
-static ur_result_t read_property(const ur_kernel_launch_property_t *property, us_shape *shape)
+static ur_result_t read_property(const ur_kernel_launch_property_t *property,
+                                 us_launch_shape *shape)
 {
     switch (property->id) {
     case UR_KERNEL_LAUNCH_PROPERTY_ID_IGNORE:
@@ -162,7 +163,7 @@ ur_result_t us_urEnqueueKernelLaunch(ur_queue_handle_t queue, ur_kernel_handle_t
                                      uint32_t wait_count, const ur_event_handle_t *waits,
                                      ur_event_handle_t *out)
 {
-    us_shape shape = {dimensions, offset, global, local, false, 0};
+    us_launch_shape shape = {dimensions, offset, global, local, false, 0};
     for (uint32_t i = 0; i < property_count; i++)
         US_TRY(read_property(&properties[i], &shape));
     _Alignas(US_ARGS_ALIGN) unsigned char block[US_ARGS_LIMIT];
@@ -183,8 +184,9 @@ ur_result_t us_urKernelGetSuggestedLocalWorkSize(ur_kernel_handle_t kernel, ur_q
     us_launch launch;
     uint64_t items;
     const us_binding *binding;
-    US_TRY(read_global(&(us_shape){.dimensions = dimensions, .offset = offset, .global = global},
-                       &launch.range, &items));
+    US_TRY(read_global(
+        &(us_launch_shape){.dimensions = dimensions, .offset = offset, .global = global},
+        &launch.range, &items));
     US_TRY(us_kernel_bind_to(kernel, queue->device, &binding));
     if (items)
         US_TRY(choose_local(kernel, binding, queue->device, NULL, &launch));

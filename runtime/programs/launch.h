@@ -1,4 +1,6 @@
-/* launch.h: checks and describes a kernel launch, for queues and command buffers. */
+/* launch.h: checks and describes a kernel launch, for queues and command buffers.
+ *
+ * Threads: any call, from any thread. */
 #pragma once
 #include "runtime/programs/kernel.h"
 
@@ -8,7 +10,7 @@ typedef struct {
     const size_t *offset, *global, *local; /* `offset` and `local` may be NULL */
     bool cooperative;
     size_t extra_local_bytes;
-} us_shape;
+} us_launch_shape;
 
 /* Memory that the operation will borrow. */
 typedef struct {
@@ -18,7 +20,7 @@ typedef struct {
 
 /* With the kernel's lock held. */
 ur_result_t us_describe_launch(us_site site, ur_kernel_handle_t kernel,
-                               const us_arguments *arguments, const us_shape *shape,
+                               const us_arguments *arguments, const us_launch_shape *shape,
                                us_launch_room room, us_operation *out);
 
 ur_result_t us_check_dimensions(uint32_t dimensions);

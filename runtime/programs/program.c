@@ -1,13 +1,11 @@
-/* program.c: making programs, and what can be asked of them. */
 #include "runtime/programs/program.h"
 
 #include "runtime/entry_points.h"
-#include "runtime/programs/kernel.h"
-#include "runtime/query.h"
 #include "runtime/scheduler/held.h"
 #include "support/numbers.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static void free_binary(us_binary *binary)
 {
@@ -34,7 +32,7 @@ static void end_program(void *thing)
         us_program_state *state = &program->states[i];
         if (state->instance)
             us_driver.instance_unload(state->instance);
-        us_built_release(state->built);
+        us_cached_build_release(state->built);
         free_binary(&state->given);
         free_binary(&state->made);
         free(state->asked_options);
@@ -211,6 +209,13 @@ ur_result_t us_urProgramCreateWithBinary(ur_context_handle_t context, uint32_t c
 
 US_COUNTED(Program, ur_program_handle_t, program)
 
+const us_binary *us_program_binary(const us_program_state *state)
+{
+    const us_binary *binary =
+        state->made.type != UR_PROGRAM_BINARY_TYPE_NONE ? &state->made : &state->given;
+    return binary->type != UR_PROGRAM_BINARY_TYPE_NONE && binary->sources ? binary : NULL;
+}
+
 ur_result_t us_program_code(ur_program_handle_t program, uint32_t *home, us_code **out)
 {
     for (uint32_t i = 0; i < program->context->home_count; i++) {
@@ -243,143 +248,6 @@ ur_result_t us_program_instance(ur_program_handle_t program, uint32_t home, us_i
     pthread_mutex_lock(&program->lock);
     ur_result_t result = load(program, home);
     *out = program->states[home].instance;
-    pthread_mutex_unlock(&program->lock);
-    return result;
-}
-
-/* Kernels are compiled one by one with all calls inlined, so no function has an address. */
-ur_result_t us_urProgramGetFunctionPointer(ur_device_handle_t device, ur_program_handle_t program,
-                                           const char *name, void **address)
-{
-    *address = NULL;
-    uint32_t home, index;
-    us_code *code = NULL;
-    US_TRY(us_context_home(program->context, device, &home));
-    pthread_mutex_lock(&program->lock);
-    ur_result_t result = us_program_code(program, &home, &code);
-    if (result == UR_RESULT_SUCCESS)
-        result = us_find_kernel(code, name, &index);
-    pthread_mutex_unlock(&program->lock);
-    US_TRY(result);
-    return us_fail(UR_RESULT_ERROR_FUNCTION_ADDRESS_NOT_AVAILABLE,
-                   "the address of '%s' cannot be taken", name);
-}
-
-/* ---- Queries, with the lock held ---- */
-
-static us_program_state *state_of(ur_program_handle_t program, uint32_t device_index)
-{
-    uint32_t home = 0;
-    us_context_home(program->context, program->devices[device_index], &home);
-    return &program->states[home];
-}
-
-/* NULL if there is none yet. */
-static const us_binary *binary_of(const us_program_state *state)
-{
-    const us_binary *binary =
-        state->made.type != UR_PROGRAM_BINARY_TYPE_NONE ? &state->made : &state->given;
-    return binary->type != UR_PROGRAM_BINARY_TYPE_NONE && binary->sources ? binary : NULL;
-}
-
-/* The answer is an array of sizes, or the caller's array of places for the binaries. */
-static ur_result_t answer_binaries(us_query query, ur_program_handle_t program, bool only_sizes)
-{
-    size_t size = program->device_count * sizeof(size_t);
-    US_TRY(us_answer_size(query, size));
-    for (uint32_t i = 0; query.value && i < program->device_count; i++) {
-        const us_binary *binary = binary_of(state_of(program, i));
-        if (only_sizes)
-            ((size_t *)query.value)[i] = binary ? us_binary_size(binary) : 0;
-        else if (binary && ((void **)query.value)[i])
-            us_binary_write(binary, ((void **)query.value)[i]);
-    }
-    return UR_RESULT_SUCCESS;
-}
-
-static ur_result_t answer_kernels(us_query query, ur_program_handle_t program, bool only_count)
-{
-    uint32_t home = US_ANY_HOME, count = 0;
-    us_code *code;
-    US_TRY(us_program_code(program, &home, &code));
-    size_t size = 1;
-    for (const char *name; (name = us_driver.code_kernel_name(code, count)); count++)
-        size += strlen(name) + 1;
-    if (only_count)
-        return us_answer_u64(query, count);
-    char *names = calloc(1, size), *end = names;
-    if (!names)
-        return us_out_of_memory();
-    for (uint32_t i = 0; i < count; i++)
-        end = stpcpy(stpcpy(end, i ? ";" : ""), us_driver.code_kernel_name(code, i));
-    ur_result_t result = us_answer_text(query, names);
-    free(names);
-    return result;
-}
-
-static ur_result_t answer_il(us_query query, ur_program_handle_t program)
-{
-    us_bytes il =
-        program->is_from_il ? program->states[0].given.sources->list->image : (us_bytes){0};
-    if (!query.value && !query.size)
-        return us_fail(UR_RESULT_ERROR_INVALID_NULL_POINTER, "both outputs are NULL");
-    return us_answer_bytes(query, il.data, il.size);
-}
-
-static ur_result_t answer(us_query query, ur_program_handle_t program, ur_program_info_t property)
-{
-    switch (property) {
-    case UR_PROGRAM_INFO_REFERENCE_COUNT: return us_answer_references(query, &program->object);
-    case UR_PROGRAM_INFO_CONTEXT: return us_answer_pointer(query, program->context);
-    case UR_PROGRAM_INFO_NUM_DEVICES: return us_answer_u32(query, program->device_count);
-    case UR_PROGRAM_INFO_DEVICES:
-        return us_answer_bytes(query, (const void *)program->devices,
-                               program->device_count * sizeof(ur_device_handle_t));
-    case UR_PROGRAM_INFO_IL: return answer_il(query, program);
-    case UR_PROGRAM_INFO_BINARY_SIZES: return answer_binaries(query, program, true);
-    case UR_PROGRAM_INFO_BINARIES: return answer_binaries(query, program, false);
-    case UR_PROGRAM_INFO_NUM_KERNELS: return answer_kernels(query, program, true);
-    case UR_PROGRAM_INFO_KERNEL_NAMES: return answer_kernels(query, program, false);
-    default: return us_no_answer(property);
-    }
-}
-
-ur_result_t us_urProgramGetInfo(ur_program_handle_t program, ur_program_info_t property,
-                                size_t capacity, void *value, size_t *size)
-{
-    pthread_mutex_lock(&program->lock);
-    ur_result_t result = answer((us_query){capacity, value, size}, program, property);
-    pthread_mutex_unlock(&program->lock);
-    return result;
-}
-
-static ur_result_t answer_build(us_query query, const us_program_state *state,
-                                ur_program_build_info_t property)
-{
-    const us_built *built = state->built;
-    switch (property) {
-    case UR_PROGRAM_BUILD_INFO_STATUS:
-        if (!built)
-            return us_answer_u32(query, UR_PROGRAM_BUILD_STATUS_NONE);
-        return us_answer_u32(query, built->code ? UR_PROGRAM_BUILD_STATUS_SUCCESS
-                                                : UR_PROGRAM_BUILD_STATUS_ERROR);
-    case UR_PROGRAM_BUILD_INFO_OPTIONS: return us_answer_text(query, state->asked_options);
-    case UR_PROGRAM_BUILD_INFO_LOG: return us_answer_text(query, built ? built->log.text : NULL);
-    case UR_PROGRAM_BUILD_INFO_BINARY_TYPE:
-        return us_answer_u32(query, built ? state->made.type : state->given.type);
-    default: return us_no_answer(property);
-    }
-}
-
-ur_result_t us_urProgramGetBuildInfo(ur_program_handle_t program, ur_device_handle_t device,
-                                     ur_program_build_info_t property, size_t capacity, void *value,
-                                     size_t *size)
-{
-    uint32_t home;
-    US_TRY(us_context_home(program->context, device, &home));
-    pthread_mutex_lock(&program->lock);
-    ur_result_t result =
-        answer_build((us_query){capacity, value, size}, &program->states[home], property);
     pthread_mutex_unlock(&program->lock);
     return result;
 }

@@ -8,11 +8,11 @@
 #include "runtime/programs/code_cache.h"
 
 typedef struct {
-    bool is_member;      /* the program is for this home */
-    us_binary given;     /* what it was created or linked from */
-    us_binary made;      /* by the last build, with the constants' values; type NONE if none */
-    char *asked_options; /* of the last build */
-    us_built *built;     /* the last build, also if it failed */
+    bool is_member;         /* the program is for this home */
+    us_binary given;        /* what it was created or linked from */
+    us_binary made;         /* by the last build, with the constants' values; type NONE if none */
+    char *asked_options;    /* of the last build */
+    us_cached_build *built; /* the last build, also if it failed */
     _Atomic(us_instance *) instance; /* loaded on demand */
 } us_program_state;
 
@@ -56,11 +56,14 @@ ur_result_t us_program_create(ur_context_handle_t context, uint32_t device_count
 /* Takes over the reference to binary.sources, also on failure, and copies the options. */
 ur_result_t us_binary_assign(us_binary *to, us_binary binary);
 
+/* With the lock held: what was last made, or else given. NULL if neither is compiled. */
+const us_binary *us_program_binary(const us_program_state *state);
+
 /* With the lock held: the executable code for a home, or for the first that has any. */
 enum { US_ANY_HOME = US_MAX_HOMES };
 ur_result_t us_program_code(ur_program_handle_t program, uint32_t *home, us_code **out);
 
-/* Without it. */
+/* Without the lock: the code loaded on that home. Borrowed. */
 ur_result_t us_program_instance(ur_program_handle_t program, uint32_t home, us_instance **out);
 
 /* Builds a program like `base`, which was made from IL, but with these constants too. */

@@ -1,16 +1,15 @@
-/* native.c: the vendor's handles, both ways, and commands in the vendor's API.
+/* handles.c: the vendor's handles, both ways.
  *
- * On a backend with no API below it, an object's native handle is its own, that of a buffer is its
- * address, and the native API is the host's code. */
+ * On a backend with no API below it, an object's native handle is its own, and that of a buffer is
+ * its address. */
 #include "runtime/entry_points.h"
 #include "runtime/memory/buffer.h"
+#include "runtime/native/command.h"
 #include "runtime/programs/kernel.h"
 #include "runtime/query.h"
 #include "runtime/scheduler/held.h"
 
-#include <stdlib.h>
-
-static _Thread_local bool is_in_native_command;
+#define IS_OWNED(properties) ((properties) && (properties)->isNativeHandleOwned)
 
 /* libsycl would pass the handle to OpenCL, which it takes for the backend. */
 static ur_result_t check_client(void)
@@ -27,13 +26,20 @@ static ur_result_t unsupported(const char *what)
                    us_driver.platform_name, what);
 }
 
-static ur_result_t get(us_native_kind kind, void *handle, void *object, ur_native_handle_t *out)
+/* For a backend without natives. */
+static ur_result_t give_own(void *handle, ur_native_handle_t *out)
 {
     US_TRY(check_client());
-    if (us_driver.natives)
-        return us_driver.natives->get(kind, object, out);
     *out = (ur_native_handle_t)handle;
     return UR_RESULT_SUCCESS;
+}
+
+static ur_result_t get(us_native_kind kind, void *handle, void *object, ur_native_handle_t *out)
+{
+    if (!us_driver.natives)
+        return give_own(handle, out);
+    US_TRY(check_client());
+    return us_driver.natives->get(kind, object, out);
 }
 
 /* For a backend without natives: the handle itself, retained if it is counted. */
@@ -147,7 +153,7 @@ ur_result_t us_urQueueGetNativeHandle(ur_queue_handle_t queue, ur_queue_native_d
                                       ur_native_handle_t *out)
 {
     US_TRY(get(US_NATIVE_QUEUE, queue, queue->lanes[0].stream, out));
-    if (us_driver.natives && !is_in_native_command)
+    if (us_driver.natives && !us_in_native_command())
         queue->is_exposed = true;
     if (desc && desc->pNativeData && us_driver.id == UR_BACKEND_LEVEL_ZERO)
         *(int32_t *)desc->pNativeData = 1; /* an immediate command list */
@@ -176,8 +182,7 @@ ur_result_t us_urQueueCreateWithNativeHandle(ur_native_handle_t native, ur_conte
     uint32_t home;
     us_stream *stream;
     US_TRY(us_context_home(context, device, &home));
-    US_TRY(us_driver.natives->adopt_stream(device->unit, native,
-                                           properties && properties->isNativeHandleOwned, &stream));
+    US_TRY(us_driver.natives->adopt_stream(device->unit, native, IS_OWNED(properties), &stream));
     ur_result_t result = us_queue_create(context, device, more ? more->flags : 0, stream, out);
     if (result == UR_RESULT_SUCCESS)
         (*out)->is_exposed = true;
@@ -189,7 +194,7 @@ ur_result_t us_urQueueCreateWithNativeHandle(ur_native_handle_t native, ur_conte
 ur_result_t us_urEventGetNativeHandle(ur_event_handle_t handle, ur_native_handle_t *out)
 {
     if (!us_driver.natives)
-        return get(US_NATIVE_EVENT, handle, NULL, out);
+        return give_own(handle, out);
     ur_event_handle_t event = us_event_resolve(handle);
     ur_result_t result =
         us_event_is_held(event) || !event->marker
@@ -210,9 +215,8 @@ ur_result_t us_urEventCreateWithNativeHandle(ur_native_handle_t native, ur_conte
     ur_event_handle_t event;
     us_marker *marker;
     US_TRY(us_queue_loose_event(context, 0, UR_COMMAND_EVENTS_WAIT, &event));
-    ur_result_t result =
-        us_driver.natives->adopt_marker(context->homes[0].device->unit, native,
-                                        properties && properties->isNativeHandleOwned, &marker);
+    ur_result_t result = us_driver.natives->adopt_marker(context->homes[0].device->unit, native,
+                                                         IS_OWNED(properties), &marker);
     if (result != UR_RESULT_SUCCESS) {
         us_event_release(event);
         return result;
@@ -233,8 +237,8 @@ ur_result_t us_urMemGetNativeHandle(ur_mem_handle_t buffer, ur_device_handle_t d
     us_operation unused;
     us_operation_init(&unused, UR_COMMAND_ENQUEUE_NATIVE_EXP);
     /* A native command has brought the buffers that it lists. */
-    US_TRY(is_in_native_command ? us_buffer_use(buffer, site, (us_use){0}, &address, &unused)
-                                : us_buffer_bring(buffer, site, 0, buffer->size, &address));
+    US_TRY(us_in_native_command() ? us_buffer_use(buffer, site, (us_use){0}, &address, &unused)
+                                  : us_buffer_bring(buffer, site, 0, buffer->size, &address));
     *out = (ur_native_handle_t)address;
     return UR_RESULT_SUCCESS;
 }
@@ -245,7 +249,7 @@ ur_result_t us_urMemBufferCreateWithNativeHandle(ur_native_handle_t native,
                                                  ur_mem_handle_t *out)
 {
     US_TRY(check_client());
-    bool owned = properties && properties->isNativeHandleOwned;
+    bool owned = IS_OWNED(properties);
     us_bytes memory = {(const void *)native, 0};
     us_block *block = us_block_find(memory.data);
     if (block && block->context == context) {
@@ -298,11 +302,10 @@ ur_result_t us_urProgramCreateWithNativeHandle(ur_native_handle_t native,
     ur_program_handle_t program;
     us_code *code;
     US_TRY(us_program_create(context, 1, context->devices, &program));
-    ur_result_t result =
-        us_driver.natives->adopt_code(context->homes[0].device->unit, native,
-                                      properties && properties->isNativeHandleOwned, &code);
+    ur_result_t result = us_driver.natives->adopt_code(context->homes[0].device->unit, native,
+                                                       IS_OWNED(properties), &code);
     if (result == UR_RESULT_SUCCESS)
-        result = us_built_adopt(code, &program->states[0].built);
+        result = us_cached_build_adopt(code, &program->states[0].built);
     if (result != UR_RESULT_SUCCESS) {
         us_program_release(program);
         return result;
@@ -315,7 +318,7 @@ ur_result_t us_urProgramCreateWithNativeHandle(ur_native_handle_t native,
 ur_result_t us_urKernelGetNativeHandle(ur_kernel_handle_t kernel, ur_native_handle_t *out)
 {
     if (!us_driver.natives)
-        return get(US_NATIVE_PROGRAM, kernel, NULL, out);
+        return give_own(kernel, out);
     uint32_t home;
     us_code *code;
     const us_binding *binding;
@@ -353,84 +356,6 @@ ur_result_t us_urKernelCreateWithNativeHandle(ur_native_handle_t native,
     if (!us_driver.natives->adopt_kernel)
         return unsupported("a kernel");
     uint32_t index;
-    US_TRY(us_driver.natives->adopt_kernel(code, native,
-                                           properties && properties->isNativeHandleOwned, &index));
+    US_TRY(us_driver.natives->adopt_kernel(code, native, IS_OWNED(properties), &index));
     return us_urKernelCreate(program, us_driver.code_kernel_name(code, index), out);
-}
-
-typedef struct {
-    ur_queue_handle_t queue;
-    ur_exp_enqueue_native_command_function_t call;
-    void *data;
-} native_command;
-
-static void call_native(void *data)
-{
-    const native_command *command = data;
-    is_in_native_command = true;
-    command->call(command->queue, command->data);
-    is_in_native_command = false;
-}
-
-/* The function must be called before the enqueue returns, since its data may be on the caller's
- * stack. So here, and only here, a host task before the command blocks the caller. */
-static ur_result_t run_after(native_command *command, ur_event_handle_t start)
-{
-    us_wait_while_held(start);
-    if (!us_driver.natives || !us_driver.natives->run || start->failure != UR_RESULT_SUCCESS) {
-        US_TRY(us_event_wait_and_report(start));
-        call_native(command);
-        return UR_RESULT_SUCCESS;
-    }
-    ur_queue_handle_t queue = command->queue;
-    pthread_mutex_lock(&queue->lock);
-    ur_result_t result = us_driver.natives->run(queue->lanes[0].stream, call_native, command);
-    pthread_mutex_unlock(&queue->lock);
-    return result;
-}
-
-/* Empty work on the first lane goes before and after, and carries the order and the buffers. */
-static ur_result_t enqueue_native(native_command *command, us_operation bracket, us_waits waits,
-                                  ur_event_handle_t *out)
-{
-    ur_queue_handle_t queue = command->queue;
-    us_operation opening = bracket;
-    ur_event_handle_t start;
-    US_TRY(us_enqueue(queue, &opening, waits, &start));
-    ur_result_t result = run_after(command, start);
-    if (result == UR_RESULT_SUCCESS)
-        result = us_enqueue(queue, &bracket, (us_waits){1, &start}, out);
-    if (result == UR_RESULT_SUCCESS && out && queue->profiled)
-        (*out)->first = start;
-    else
-        us_event_release(start);
-    return result;
-}
-
-ur_result_t
-us_urEnqueueNativeCommandExp(ur_queue_handle_t queue, ur_exp_enqueue_native_command_function_t call,
-                             void *data, uint32_t buffer_count, const ur_mem_handle_t *buffers,
-                             const ur_exp_enqueue_native_command_properties_t *properties,
-                             uint32_t wait_count, const ur_event_handle_t *waits,
-                             ur_event_handle_t *out)
-{
-    (void)properties;
-    if (buffer_count && !buffers)
-        return us_fail(UR_RESULT_ERROR_INVALID_NULL_POINTER, "phMemList is NULL");
-    us_operation bracket = {
-        .command = {.work.command = UR_COMMAND_ENQUEUE_NATIVE_EXP, .first_lane = true},
-        .accesses = calloc((size_t)buffer_count + 1, sizeof(us_access))};
-    if (!bracket.accesses)
-        return us_out_of_memory();
-    ur_result_t result = UR_RESULT_SUCCESS;
-    for (uint32_t i = 0; i < buffer_count && result == UR_RESULT_SUCCESS; i++) {
-        char *unused;
-        result = us_buffer_use(buffers[i], us_site_of(queue),
-                               (us_use){0, buffers[i]->size, true, true}, &unused, &bracket);
-    }
-    if (result == UR_RESULT_SUCCESS)
-        result = enqueue_native(&(native_command){queue, call, data}, bracket,
-                                (us_waits){wait_count, waits}, out);
-    free(bracket.accesses);
-    return result;
 }
