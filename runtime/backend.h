@@ -219,7 +219,8 @@ typedef struct {
 
     /* Cheap: creates no driver context. Units live for ever. */
     ur_result_t (*enumerate)(us_unit *const **units, uint32_t *count);
-    /* Around the time in which any context holds the unit. */
+    /* These alternate, and never overlap. A unit is open while a context holds it, while peer
+     * access to or from it is enabled, and for free_bytes and clock. */
     ur_result_t (*open)(us_unit *unit);
     void (*close)(us_unit *unit);
 
@@ -250,6 +251,7 @@ typedef struct {
     const char *(*code_kernel_name)(us_code *code, uint32_t index); /* NULL past the last */
     ur_result_t (*code_function)(us_code *code, uint32_t index, us_function **function,
                                  const us_kernel_info **info);
+    /* For a range that is not empty, and a kernel that requires no size. */
     void (*suggest_local_size)(us_unit *unit, us_function *function, us_range *range);
     uint32_t (*max_cooperative_groups)(us_unit *unit, us_function *function, uint32_t group_items,
                                        uint32_t dynamic_local_bytes);

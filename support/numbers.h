@@ -15,6 +15,12 @@ static inline uint64_t us_max(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
+/* For qsort and search trees. */
+static inline int us_compare(uint64_t a, uint64_t b)
+{
+    return (a > b) - (a < b);
+}
+
 static inline uint64_t us_divide_up(uint64_t value, uint64_t divisor)
 {
     return value / divisor + (value % divisor != 0);

@@ -13,8 +13,7 @@ enum {
     BATCH_LAUNCHES = 48, /* a multiple of the usual lengths of a loop's body */
     MOST_PARAMETER_BYTES = 512,
     REMEMBERED = 8,
-    PATIENCE =
-        2 * REMEMBERED, /* after so many misses, a run must be longer, and then longer again */
+    PATIENCE = 2 * REMEMBERED, /* after each so many misses, a run must be longer */
     MOST_DOUBLINGS = 12,
     LOOK_NANOSECONDS = 200000,
 };

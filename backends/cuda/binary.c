@@ -2,12 +2,11 @@
  *
  * The driver builds them, and tells their entries and parameters. */
 #include "backends/cuda/code.h"
+#include "backends/cuda/image.h"
 #include "backends/cuda/ptx_text.h"
 #include "compiler/launch_facts.h"
-#include "support/arena.h"
 #include "support/numbers.h"
 
-#include <elf.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,113 +30,21 @@ typedef struct {
     entry *entries;    /* sorted by name */
     entry **kernels;
     uint32_t entry_count, kernel_count;
-    us_unit *adopter;
+    us_unit *adopter; /* open, since the program holds its context */
     CUmodule adopted;
     bool owns_adopted;
 } program;
-
-static bool starts_with(us_bytes image, const char *magic)
-{
-    return image.size >= strlen(magic) && memcmp(image.data, magic, strlen(magic)) == 0;
-}
-
-static CUjitInputType format_of(us_bytes image)
-{
-    if (starts_with(image, ELFMAG))
-        return CU_JIT_INPUT_CUBIN;
-    return starts_with(image, "\x50\xed\x55\xba") ? CU_JIT_INPUT_FATBINARY : CU_JIT_INPUT_PTX;
-}
-
-static bool holds(us_bytes image, uint64_t offset, uint64_t size)
-{
-    return offset <= image.size && size <= image.size - offset;
-}
-
-/* The driver takes no size, and trusts the one in the header. */
-static bool is_whole(us_bytes image)
-{
-    Elf64_Ehdr elf;
-    struct {
-        uint32_t magic;
-        uint16_t version, header_size;
-        uint64_t contents_size;
-    } fatbin;
-    switch (format_of(image)) {
-    case CU_JIT_INPUT_CUBIN:
-        return holds(image, 0, sizeof elf) && memcpy(&elf, image.data, sizeof elf) &&
-               holds(image, elf.e_shoff, (uint64_t)elf.e_shnum * elf.e_shentsize) &&
-               holds(image, elf.e_phoff, (uint64_t)elf.e_phnum * elf.e_phentsize);
-    case CU_JIT_INPUT_FATBINARY:
-        return holds(image, 0, sizeof fatbin) && memcpy(&fatbin, image.data, sizeof fatbin) &&
-               holds(image, fatbin.header_size, fatbin.contents_size);
-    default: return true;
-    }
-}
-
-/* A copy with a NUL after it, and without the mark that some editors put before text. */
-static ur_result_t keep_image(program *p, us_bytes image, us_log *log, us_bytes *out)
-{
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    if (starts_with(image, byte_order_mark))
-        image = (us_bytes){(const char *)image.data + strlen(byte_order_mark),
-                           image.size - strlen(byte_order_mark)};
-    if (!is_whole(image)) {
-        us_log_add(log, "the binary is cut short: its header speaks of more than its %zu bytes",
-                   image.size);
-        return UR_RESULT_ERROR_INVALID_BINARY;
-    }
-    char *copy = US_NEW(&p->arena, char, image.size + 1);
-    if (!copy)
-        return us_core_no_memory("a program");
-    *out = (us_bytes){memcpy(copy, image.data, image.size), image.size};
-    return UR_RESULT_SUCCESS;
-}
-
-static ur_result_t link_sources(program *p, const us_build *build, CUlinkState linker,
-                                us_cuda_jit_log *jit, us_log *log)
-{
-    us_bytes image = {0};
-    for (uint32_t i = 0; i < build->source_count; i++) {
-        US_TRY(keep_image(p, build->sources[i].image, log, &image));
-        CUjitInputType format = format_of(image);
-        size_t size = format == CU_JIT_INPUT_PTX ? strlen(image.data) + 1 : image.size;
-        CUresult added = us_cuda.cuLinkAddData(linker, format, (void *)image.data, size, "program",
-                                               0, NULL, NULL);
-        US_TRY(us_cuda_jit_log_check(jit, added, "cuLinkAddData", log));
-    }
-    if (build->partial)
-        return UR_RESULT_SUCCESS;
-    CUresult linked = us_cuda.cuLinkComplete(linker, (void **)&image.data, &image.size);
-    if (us_cuda_jit_log_check(jit, linked, "cuLinkComplete", log) != UR_RESULT_SUCCESS)
-        return UR_RESULT_ERROR_PROGRAM_LINK_FAILURE;
-    US_TRY(keep_image(p, image, log, &image));
-    p->image = image.data;
-    return UR_RESULT_SUCCESS;
-}
-
-static ur_result_t make_image(program *p, const us_build *build, us_log *log)
-{
-    if (build->source_count == 1 && !build->partial) {
-        us_bytes image = {0};
-        US_TRY(keep_image(p, build->sources[0].image, log, &image));
-        p->image = image.data;
-        return UR_RESULT_SUCCESS;
-    }
-    us_cuda_jit_log jit;
-    us_cuda_jit_log_start(&jit);
-    CUlinkState linker;
-    US_TRY(US_CUDA(cuLinkCreate, US_COUNT(jit.options), jit.options, jit.values, &linker));
-    ur_result_t result = link_sources(p, build, linker, &jit, log);
-    us_cuda.cuLinkDestroy(linker);
-    return result;
-}
 
 /* The argument block is laid out as the driver's buffer of parameters. */
 static ur_result_t read_parameters(program *p, CUfunction function, us_kernel_info *info)
 {
     size_t offset, size;
-    while (us_cuda.cuFuncGetParamInfo(function, info->param_count, &offset, &size) == CUDA_SUCCESS)
+    CUresult result;
+    while ((result = us_cuda.cuFuncGetParamInfo(function, info->param_count, &offset, &size)) ==
+           CUDA_SUCCESS)
         info->param_count++;
+    if (result != CUDA_ERROR_INVALID_VALUE) /* which is the end of the list */
+        return us_cuda_failure(result, "cuFuncGetParamInfo");
     us_param *params = US_NEW(&p->arena, us_param, info->param_count + 1);
     if (!params)
         return us_core_no_memory("a kernel");
@@ -163,6 +70,7 @@ static ur_result_t describe(program *p, CUmodule module, CUfunction function, en
                    CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function));
     US_TRY(US_CUDA(cuFuncGetAttribute, (int *)&e->info.max_group_items,
                    CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function));
+    e->info.refuses_offset = true; /* until its twin is found */
     return read_parameters(p, function, &e->info);
 }
 
@@ -171,13 +79,18 @@ static int by_name(const void *a, const void *b)
     return strcmp(((const entry *)a)->info.name, ((const entry *)b)->info.name);
 }
 
+static int name_against_entry(const void *key, const void *element)
+{
+    const us_bytes *name = key;
+    const char *other = ((const entry *)element)->info.name;
+    int order = strncmp(name->data, other, name->size);
+    return order ? order : -(other[name->size] != '\0');
+}
+
 static entry *find_entry(const program *p, const char *name, size_t length)
 {
-    entry key = {.info.name = strndup(name, length)};
-    entry *found =
-        key.info.name ? bsearch(&key, p->entries, p->entry_count, sizeof key, by_name) : NULL;
-    free((void *)key.info.name);
-    return found;
+    return bsearch(&(us_bytes){name, length}, p->entries, p->entry_count, sizeof(entry),
+                   name_against_entry);
 }
 
 static void pair_with_original(const program *p, entry *twin)
@@ -189,6 +102,7 @@ static void pair_with_original(const program *p, entry *twin)
     if (original && info->param_count == original->info.param_count + 1 &&
         info->params[info->param_count - 1].size >= OFFSET_BYTES) {
         original->twin = twin;
+        original->info.refuses_offset = false;
         twin->is_twin = true;
     }
 }
@@ -241,11 +155,6 @@ static ur_result_t function(us_code *code, uint32_t index, us_function **out)
 static ur_result_t add_offset(const us_launch *launch, const entry *e, us_cuda_launch *out)
 {
     const uint64_t *offset = launch->range.global_offset;
-    if (!e->twin)
-        return us_core->fail(
-            UR_RESULT_ERROR_INVALID_VALUE, 0,
-            "a launch with a global offset needs the entry %s%s, which takes it as three uint32",
-            e->info.name, offset_suffix);
     if ((offset[0] | offset[1] | offset[2]) > UINT32_MAX)
         return us_core->fail(UR_RESULT_ERROR_INVALID_VALUE, 0,
                              "the global offset of a PTX kernel must fit in 32 bits");
@@ -336,8 +245,6 @@ static void destroy(us_code *code)
     program *p = (program *)code;
     if (p->owns_adopted && us_cuda_use_quietly(p->adopter))
         us_cuda.cuModuleUnload(p->adopted);
-    if (p->adopter)
-        us_cuda_close(p->adopter);
     us_arena_free(&p->arena);
     free(p);
 }
@@ -365,15 +272,16 @@ static ur_result_t hand_over(program *p, ur_result_t result, us_code **out)
 
 static ur_result_t examine(program *p, const us_build *build, us_log *log)
 {
-    US_TRY(make_image(p, build, log));
+    us_bytes image;
+    US_TRY(us_cuda_make_image(&p->arena, build, log, &image));
+    p->image = image.data;
     if (!p->image)
         return UR_RESULT_SUCCESS;
     CUmodule module;
     US_TRY(us_cuda_load_module(p->image, log, &module));
     ur_result_t result = list_entries(p, module);
     us_cuda.cuModuleUnload(module);
-    if (result == UR_RESULT_SUCCESS &&
-        format_of((us_bytes){p->image, strlen(p->image)}) == CU_JIT_INPUT_PTX)
+    if (result == UR_RESULT_SUCCESS && us_cuda_is_ptx(image))
         us_ptx_read_entries(p->image, take_notes, p);
     return result;
 }
@@ -391,7 +299,7 @@ ur_result_t us_cuda_adopt_module(us_unit *unit, ur_native_handle_t native, bool 
     program *p;
     US_TRY(create(unit, &p));
     ur_result_t result = list_entries(p, us_cuda_pointer(native));
-    if (result == UR_RESULT_SUCCESS && (result = us_cuda_open(unit)) == UR_RESULT_SUCCESS) {
+    if (result == UR_RESULT_SUCCESS) {
         p->adopter = unit;
         p->adopted = us_cuda_pointer(native);
         p->owns_adopted = owned;

@@ -2,10 +2,10 @@
 
 #include "backends/cuda/batch.h"
 #include "backends/cuda/memory.h"
+#include "support/grow.h"
 #include "support/numbers.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* A block gets more shared memory than this only if its function asks. */
 enum { USUAL_SHARED_BYTES = 48 << 10 };
@@ -102,16 +102,8 @@ static ur_result_t load_entry(us_instance *instance, const char *text, const cha
 static ur_result_t find_locked(us_instance *instance, uint32_t number, const char *text,
                                const char *name, us_cuda_grid *out)
 {
-    if (number >= instance->entry_count) {
-        uint32_t count = 2 * number + 1;
-        us_cuda_entry *entries = reallocarray(instance->entries, count, sizeof *entries);
-        if (!entries)
-            return us_core_no_memory("a kernel");
-        memset(entries + instance->entry_count, 0,
-               (count - instance->entry_count) * sizeof *entries);
-        instance->entries = entries;
-        instance->entry_count = count;
-    }
+    if (!US_GROW(instance->entries, instance->entry_count, number + 1))
+        return us_core_no_memory("a kernel");
     us_cuda_entry *entry = &instance->entries[number];
     if (!entry->function)
         US_TRY(load_entry(instance, text, name, entry));

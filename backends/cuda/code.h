@@ -58,8 +58,7 @@ ur_result_t us_cuda_adopt_module(us_unit *unit, ur_native_handle_t native, bool 
 ur_result_t us_cuda_load(us_unit *unit, us_code *code, us_instance **out);
 void us_cuda_unload(us_instance *instance);
 
-/* Loads PTX, a cubin or a fatbin into the current context. On failure the log has the assembler's.
- */
+/* Loads an image into the current context. On failure the log has the assembler's. */
 ur_result_t us_cuda_load_module(const void *image, us_log *log, CUmodule *out);
 
 /* Gives the instance's entry `number` to a launch that needs `out->shared_bytes`. On its first use

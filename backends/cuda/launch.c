@@ -98,9 +98,7 @@ void us_cuda_suggest_local_size(us_unit *unit, us_function *function, us_range *
         us_min(USUAL_THREADS, info->max_group_items ? info->max_group_items : USUAL_THREADS);
     for (int d = 0; d < 3; d++) {
         range->local_size[d] =
-            info->required_group_size[0]
-                ? info->required_group_size[d]
-                : divisor_of(range->global_size[d], us_min(room, unit->info.max_group_size[d]));
-        room = us_max(room / us_max(range->local_size[d], 1), 1);
+            divisor_of(range->global_size[d], us_min(room, unit->info.max_group_size[d]));
+        room /= range->local_size[d];
     }
 }

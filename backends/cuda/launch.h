@@ -8,8 +8,7 @@
 typedef struct {
     us_cuda_grid grid;  /* the first one */
     uint64_t blocks[3]; /* of all of them */
-    /* Where the parameters hold a us_ptx_grid's first_group; 0 if the code runs in one grid only.
-     */
+    /* Where the parameters hold a us_ptx_grid's first_group; 0 if only one grid can run it. */
     uint32_t first_block_at;
     bool brief;               /* one grid that ends within microseconds, whatever else happens */
     us_instance *cooperative; /* set for a cooperative launch */

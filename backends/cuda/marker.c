@@ -157,11 +157,13 @@ void us_cuda_marker_release(us_marker *marker)
 
 void us_cuda_forget_markers(us_unit *unit)
 {
+    pthread_mutex_lock(&unit->lock);
     for (us_marker *marker; (marker = unit->spare_markers); destroy(marker))
         unit->spare_markers = marker->next_spare;
     unit->spare_count = 0;
     release_epoch(unit->epoch);
     unit->epoch = NULL;
+    pthread_mutex_unlock(&unit->lock);
 }
 
 /* At exit the driver may shut down before the program's last waits. Nothing runs after that. */

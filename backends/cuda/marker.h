@@ -34,5 +34,5 @@ void us_cuda_marker_release(us_marker *marker); /* NULL is allowed */
 ur_result_t us_cuda_marker_sync(us_marker *marker, us_sync how, ur_event_status_t *status);
 ur_result_t us_cuda_marker_times(us_marker *marker, uint64_t *start, uint64_t *end);
 
-/* With the unit's lock held, when it closes. */
+/* When the unit closes. */
 void us_cuda_forget_markers(us_unit *unit);

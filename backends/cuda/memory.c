@@ -55,12 +55,11 @@ uint64_t us_cuda_free_bytes(us_unit *unit)
 {
     size_t available = 0, total;
     CUcontext before = NULL;
-    if (us_cuda.cuCtxGetCurrent(&before) != CUDA_SUCCESS || us_cuda_open(unit) != UR_RESULT_SUCCESS)
+    if (us_cuda.cuCtxGetCurrent(&before) != CUDA_SUCCESS)
         return 0;
     if (us_cuda_use_quietly(unit))
         us_cuda.cuMemGetInfo(&available, &total);
     us_cuda.cuCtxSetCurrent(before);
-    us_cuda_close(unit);
     return available;
 }
 

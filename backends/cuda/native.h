@@ -1,4 +1,6 @@
-/* native.h: the driver's own handles, both ways, and commands that the program enqueues itself. */
+/* native.h: the driver's own handles, both ways, and commands that the program enqueues itself.
+ *
+ * Threads: as runtime/backend.h says. */
 #pragma once
 #include "backends/cuda/driver.h"
 

@@ -2,7 +2,6 @@
 #include "backends/cuda/code.h"
 #include "backends/cuda/memory.h"
 #include "backends/cuda/switches.h"
-#include "backends/cuda/transfer.h"
 #include "compiler/build_gate.h"
 #include "compiler/object_cache.h"
 #include "compiler/variants.h"

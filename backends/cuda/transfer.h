@@ -1,4 +1,6 @@
-/* transfer.h: copies and fills, as the driver's operations. */
+/* transfer.h: copies and fills, as the driver's operations.
+ *
+ * Threads: as sink.h says. */
 #pragma once
 #include "backends/cuda/sink.h"
 

@@ -111,7 +111,7 @@ us_unit *us_cuda_unit_of(CUdevice device)
 }
 
 /* Opening leaves the thread's current context as it was. */
-static ur_result_t enter_context(us_unit *unit)
+ur_result_t us_cuda_open(us_unit *unit)
 {
     CUcontext before = NULL;
     US_TRY(US_CUDA(cuCtxGetCurrent, &before));
@@ -127,7 +127,7 @@ static ur_result_t enter_context(us_unit *unit)
     return result;
 }
 
-static void leave_context(us_unit *unit)
+void us_cuda_close(us_unit *unit)
 {
     CUcontext before = NULL;
     us_cuda.cuCtxGetCurrent(&before);
@@ -142,23 +142,6 @@ static void leave_context(us_unit *unit)
     us_cuda.cuDevicePrimaryCtxRelease(unit->device);
 }
 
-ur_result_t us_cuda_open(us_unit *unit)
-{
-    pthread_mutex_lock(&unit->lock);
-    ur_result_t result = unit->opened ? UR_RESULT_SUCCESS : enter_context(unit);
-    unit->opened += result == UR_RESULT_SUCCESS;
-    pthread_mutex_unlock(&unit->lock);
-    return result;
-}
-
-void us_cuda_close(us_unit *unit)
-{
-    pthread_mutex_lock(&unit->lock);
-    if (!--unit->opened)
-        leave_context(unit);
-    pthread_mutex_unlock(&unit->lock);
-}
-
 static us_link link_between(us_unit *from, us_unit *to)
 {
     int access = from->device == to->device, atomics = access;
@@ -170,8 +153,10 @@ static us_link link_between(us_unit *from, us_unit *to)
 }
 
 /* The program may have made the same change itself. */
-static ur_result_t change_access(us_unit *from, us_unit *to, bool enabled)
+static ur_result_t set_access(us_unit *from, us_unit *to, bool enabled)
 {
+    if (from->device == to->device)
+        return UR_RESULT_SUCCESS;
     US_TRY(us_cuda_use(from));
     CUresult result = enabled ? us_cuda.cuCtxEnablePeerAccess(to->context, 0)
                               : us_cuda.cuCtxDisablePeerAccess(to->context);
@@ -179,27 +164,6 @@ static ur_result_t change_access(us_unit *from, us_unit *to, bool enabled)
         result == CUDA_ERROR_PEER_ACCESS_NOT_ENABLED)
         return UR_RESULT_SUCCESS;
     return us_cuda_check(result, enabled ? "cuCtxEnablePeerAccess" : "cuCtxDisablePeerAccess");
-}
-
-/* Access belongs to the two contexts, so both stay open while it lasts. */
-static ur_result_t set_access(us_unit *from, us_unit *to, bool enabled)
-{
-    if (from->device == to->device)
-        return UR_RESULT_SUCCESS;
-    if (!enabled) {
-        US_TRY(change_access(from, to, false));
-        us_cuda_close(to);
-        us_cuda_close(from);
-        return UR_RESULT_SUCCESS;
-    }
-    US_TRY(us_cuda_open(from));
-    ur_result_t result = us_cuda_open(to);
-    if (result == UR_RESULT_SUCCESS &&
-        (result = change_access(from, to, true)) != UR_RESULT_SUCCESS)
-        us_cuda_close(to);
-    if (result != UR_RESULT_SUCCESS)
-        us_cuda_close(from);
-    return result;
 }
 
 const us_peer_ops us_cuda_peer_ops = {link_between, set_access};

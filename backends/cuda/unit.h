@@ -1,7 +1,7 @@
 /* unit.h: one GPU, and its primary context.
  *
- * Ownership: units live for ever. A unit holds the context, and all that it keeps there, from its
- * first open to its last close.
+ * Ownership: units live for ever. A unit holds the context, and all that it keeps there, while it
+ * is open.
  * Threads: any call, from any thread. Lock order: a stream's, then the unit's. */
 #pragma once
 #include "backends/cuda/doorbell.h"
@@ -22,7 +22,6 @@ struct us_unit {
     us_cuda_doorbells *doorbells;
 
     pthread_mutex_t lock; /* guards the rest */
-    uint32_t opened;
     CUmodule fill_module;
     us_marker *spare_markers;
     uint32_t spare_count;

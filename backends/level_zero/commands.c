@@ -1,5 +1,6 @@
 #include "backends/level_zero/commands.h"
 
+#include "backends/common/box.h"
 #include "backends/level_zero/kernel.h"
 #include "backends/level_zero/memory.h"
 #include "support/numbers.h"
@@ -8,15 +9,9 @@
 
 enum { STAGED_PATTERN_BYTES = 64 << 10 };
 
-static bool is_dense(const size_t extent[3], const size_t pitch[2])
-{
-    return (extent[1] == 1 || pitch[0] == extent[0]) &&
-           (extent[2] == 1 || pitch[1] == extent[0] * extent[1]);
-}
-
 static bool is_linear(const us_copy *copy)
 {
-    return is_dense(copy->extent, copy->to_pitch) && is_dense(copy->extent, copy->from_pitch);
+    return us_copy_simplified(*copy).extent[1] == 1;
 }
 
 /* A region's sizes and pitches have 32 bits. */
@@ -45,12 +40,8 @@ static ur_result_t append_copy(ze_command_list_handle_t list, const us_copy *cop
                   (uint32_t)copy->from_pitch[0], (uint32_t)copy->from_pitch[1], events.signal,
                   events.wait_count, events.waits);
     }
-    size_t split = extent[2] > 1 ? 2 : 1;
-    us_copy part = *copy;
-    part.extent[split] = 1;
-    for (size_t i = 0; i < extent[split]; i++) {
-        part.to = (char *)copy->to + i * copy->to_pitch[split - 1];
-        part.from = (const char *)copy->from + i * copy->from_pitch[split - 1];
+    for (size_t i = 0; i < us_copy_part_count(copy); i++) {
+        us_copy part = us_copy_part(copy, i);
         US_TRY(append_copy(list, &part, (us_ze_events){0}));
     }
     return UR_RESULT_SUCCESS;

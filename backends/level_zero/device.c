@@ -228,8 +228,9 @@ ur_result_t us_ze_discover(void)
         free_units(loser.units, loser.unit_count);
         failure = result == UR_RESULT_SUCCESS ? failure : result;
     }
-    if (us_ze.unit_count || failure != UR_RESULT_SUCCESS)
-        return us_ze.unit_count ? UR_RESULT_SUCCESS : failure;
+    if (us_ze.unit_count)
+        return UR_RESULT_SUCCESS;
+    US_TRY(failure);
     return us_core->fail(UR_RESULT_ERROR_DEVICE_NOT_FOUND, 0, "no Level Zero driver has a GPU%s",
                          getenv("ZE_AFFINITY_MASK") ? " that ZE_AFFINITY_MASK allows" : "");
 }

@@ -174,8 +174,7 @@ static ur_result_t execute(us_stream *stream, us_graph *graph, recording *r, us_
         US_TRY(record(graph, r));
     if (r->run)
         US_TRY(rewind_recording(r));
-    US_TRY(
-        ZE(CommandListAppendBarrier, stream->lanes[US_ZE_COMPUTE].list, r->start->event, 0, NULL));
+    US_TRY(us_ze_barrier(stream->lanes[US_ZE_COMPUTE].list, r->start->event));
     US_TRY(ZE(CommandQueueExecuteCommandLists, graph->queue, 1, &r->list, r->fence));
     US_TRY(us_ze_submit_join(stream, start, r->end, NULL, &r->run));
     r->is_spoilt = false;

@@ -1,6 +1,7 @@
 #include "backends/level_zero/marker.h"
 
 #include "support/clock.h"
+#include "support/grow.h"
 
 #include <stdlib.h>
 
@@ -173,14 +174,8 @@ void us_ze_marker_release(us_marker *marker)
 
 ur_result_t us_ze_marker_keep(us_marker *marker, us_marker *other)
 {
-    if (marker->kept_count == marker->kept_capacity) {
-        uint32_t capacity = 2 * marker->kept_capacity + 2;
-        us_marker **kept = (us_marker **)reallocarray((void *)marker->kept, capacity, sizeof *kept);
-        if (!kept)
-            return us_core_no_memory("an event");
-        marker->kept = kept;
-        marker->kept_capacity = capacity;
-    }
+    if (!US_GROW(marker->kept, marker->kept_capacity, marker->kept_count + 1))
+        return us_core_no_memory("an event");
     marker->kept[marker->kept_count++] = us_ze_marker_retain(other);
     return UR_RESULT_SUCCESS;
 }

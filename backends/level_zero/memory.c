@@ -24,9 +24,7 @@ static grant *grants;
 
 static int compare(const void *a, const void *b)
 {
-    uintptr_t left = (uintptr_t)((const block *)a)->start;
-    uintptr_t right = (uintptr_t)((const block *)b)->start;
-    return (left > right) - (left < right);
+    return us_compare((uintptr_t)((const block *)a)->start, (uintptr_t)((const block *)b)->start);
 }
 
 static ur_result_t make_resident(const block *memory, const us_unit *unit)
@@ -43,6 +41,7 @@ static ur_result_t list_block(block memory)
         free(listed);
         return us_core_no_memory("a list of allocations");
     }
+    memory.owner->allocated_bytes += memory.size;
     /* This is also where a driver that commits lazily finds that the device is full. */
     US_TRY(make_resident(&memory, memory.owner));
     for (const grant *at = grants; at; at = at->next)
@@ -73,9 +72,10 @@ ur_result_t us_ze_allocate(us_unit *unit, const us_allocation_request *request, 
                ? ZE(MemAllocShared, us_ze.context, &on_device, &on_host, size, alignment,
                     unit->device, out)
                : ZE(MemAllocDevice, us_ze.context, &on_device, size, alignment, unit->device, out));
-    unit->allocated_bytes += size;
-    if (request->kind == US_MEMORY_SHARED)
+    if (request->kind == US_MEMORY_SHARED) {
+        unit->allocated_bytes += size;
         return UR_RESULT_SUCCESS;
+    }
     pthread_mutex_lock(&lock);
     ur_result_t result = list_block((block){*out, size, unit});
     pthread_mutex_unlock(&lock);

@@ -4,7 +4,6 @@
 #include "backends/level_zero/kernel.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 typedef struct us_ze_owned_kernel {
     struct us_ze_owned_kernel *next;
@@ -66,13 +65,13 @@ static ur_result_t list_functions(us_code *code, ze_module_handle_t module)
     uint32_t count = code->index ? us_module_kernel_count(code->index) : 0;
     if (!code->index)
         US_TRY(ZE(ModuleGetKernelNames, module, &count, NULL));
-    const char **names = (const char **)calloc(count + 1, sizeof *names);
     code->functions = calloc(count + 1, sizeof *code->functions);
+    const char **names = code->functions ? (const char **)calloc(count + 1, sizeof *names) : NULL;
+    if (!names)
+        return us_core_no_memory("a program");
     ur_result_t result =
-        names && code->functions ? UR_RESULT_SUCCESS : us_core_no_memory("a program");
-    if (result == UR_RESULT_SUCCESS && !code->index && count)
-        result = ZE(ModuleGetKernelNames, module, &count, names);
-    for (uint32_t i = 0; names && code->functions && result == UR_RESULT_SUCCESS && i < count; i++)
+        !code->index && count ? ZE(ModuleGetKernelNames, module, &count, names) : UR_RESULT_SUCCESS;
+    for (uint32_t i = 0; result == UR_RESULT_SUCCESS && i < count; i++)
         code->functions[code->function_count++] =
             (us_function){.code = code,
                           .index = i,
@@ -81,27 +80,30 @@ static ur_result_t list_functions(us_code *code, ze_module_handle_t module)
     return result;
 }
 
+/* The code takes over the module only if this succeeds. */
+static ur_result_t fill_code(us_unit *unit, us_code *code, ze_module_handle_t module)
+{
+    US_TRY(list_functions(code, module));
+    return module ? create_instance(unit, code, module, &code->first) : UR_RESULT_SUCCESS;
+}
+
 /* Takes the index and the module, either of which may be NULL, also on failure. */
 static ur_result_t create_code(us_unit *unit, us_module *index, ze_module_handle_t module,
                                bool owned, us_code **out)
 {
-    us_code *code = calloc(1, sizeof *code);
-    ur_result_t result = UR_RESULT_SUCCESS;
-    if (code) {
-        *code = (us_code){.index = index, .borrows_module = !owned};
-        pthread_mutex_init(&code->lock, NULL);
-        result = list_functions(code, module);
-        if (result == UR_RESULT_SUCCESS && module)
-            result = create_instance(unit, code, module, &code->first);
-        if (result == UR_RESULT_SUCCESS) {
-            *out = code;
-            return UR_RESULT_SUCCESS;
-        }
-        us_ze_code_destroy(code);
-    } else {
-        us_module_destroy(index);
-        result = us_core_no_memory("a program");
+    us_code *code = malloc(sizeof *code);
+    if (code)
+        *code =
+            (us_code){.index = index, .borrows_module = !owned, .lock = PTHREAD_MUTEX_INITIALIZER};
+    ur_result_t result = code ? fill_code(unit, code, module) : us_core_no_memory("a program");
+    if (result == UR_RESULT_SUCCESS) {
+        *out = code;
+        return result;
     }
+    if (code)
+        us_ze_code_destroy(code);
+    else
+        us_module_destroy(index);
     if (module && owned)
         ze.ModuleDestroy(module);
     return result;

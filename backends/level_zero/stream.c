@@ -2,6 +2,7 @@
 
 #include "backends/level_zero/memory.h"
 #include "backends/level_zero/output.h"
+#include "support/grow.h"
 
 #include <stdlib.h>
 
@@ -161,15 +162,8 @@ static ur_result_t need_marker(submission *s)
 static ur_result_t add_wait(submission *s, us_marker *marker)
 {
     us_stream *stream = s->stream;
-    if (s->wait_count == stream->wait_capacity) {
-        uint32_t capacity = 2 * stream->wait_capacity + 4;
-        ze_event_handle_t *waits =
-            (ze_event_handle_t *)reallocarray((void *)stream->waits, capacity, sizeof *waits);
-        if (!waits)
-            return us_core_no_memory("a queue");
-        stream->waits = waits;
-        stream->wait_capacity = capacity;
-    }
+    if (!US_GROW(stream->waits, stream->wait_capacity, s->wait_count + 1))
+        return us_core_no_memory("a wait list");
     US_TRY(need_marker(s));
     US_TRY(us_ze_marker_keep(s->marker, marker));
     stream->waits[s->wait_count++] = marker->event;

@@ -2,6 +2,7 @@
 #include "runtime/command_buffers/command_buffer.h"
 #include "runtime/entry_points.h"
 #include "runtime/memory/transfers.h"
+#include "support/grow.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -60,14 +61,8 @@ static ur_result_t add_locked(us_node *node, const links *given)
     ur_exp_command_buffer_handle_t buffer = node->owner;
     if (buffer->is_final)
         return us_fail(UR_RESULT_ERROR_INVALID_OPERATION, "the command buffer is finalized");
-    if (buffer->count == buffer->capacity) {
-        uint32_t capacity = (2 * buffer->capacity) + 8;
-        void *larger = reallocarray((void *)buffer->nodes, capacity, sizeof(us_node *));
-        if (!larger)
-            return us_out_of_memory();
-        buffer->nodes = (us_node **)larger;
-        buffer->capacity = capacity;
-    }
+    if (!US_GROW(buffer->nodes, buffer->capacity, buffer->count + 1))
+        return us_out_of_memory();
     US_TRY(set_order(node, given));
     if (given->event)
         US_TRY(us_node_new_signal(node, given->event));

@@ -1,6 +1,7 @@
 #include "runtime/layers/call.h"
 
 #include "runtime/exports/kinds.h"
+#include "support/numbers.h"
 
 #include <string.h>
 
@@ -91,7 +92,7 @@ const char *us_enumerator_name(const char *type, uint32_t value)
 #include "enumerators.inc"
     };
     bool inside = false;
-    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
+    for (size_t i = 0; i < US_COUNT(rows); i++) {
         if (rows[i].is_type)
             inside = strcmp(rows[i].name, type) == 0;
         else if (inside && rows[i].value == value)

@@ -5,6 +5,7 @@
  * Threads: any call, from any thread. */
 #pragma once
 #include "runtime/layers/call.h"
+#include "support/numbers.h"
 
 enum {
     US_LAYER_TRACING = 1 << 0,
@@ -29,7 +30,7 @@ ur_result_t us_layers_call(us_call_id id, void *params);
 /* The order of the layers' search trees. */
 static inline int us_compare_addresses(const void *left, const void *right)
 {
-    return ((uintptr_t)left > (uintptr_t)right) - ((uintptr_t)left < (uintptr_t)right);
+    return us_compare((uintptr_t)left, (uintptr_t)right);
 }
 
 /* loader.c */

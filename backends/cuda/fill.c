@@ -1,74 +1,8 @@
+/* fill.c: a fill as the driver's memset, or else as a kernel of our own. */
 #include "backends/cuda/transfer.h"
-
 #include "support/numbers.h"
 
-#include <stddef.h>
 #include <string.h>
-
-static bool fits_driver(const us_unit *unit, const us_copy *copy, const size_t pitch[2])
-{
-    return pitch[0] >= copy->extent[0] && pitch[0] <= unit->max_pitch &&
-           (copy->extent[2] == 1 ||
-            (pitch[1] % pitch[0] == 0 && pitch[1] / pitch[0] >= copy->extent[1]));
-}
-
-/* Rows or slices with no gap between them are one longer row. */
-static us_copy simplified(us_copy copy)
-{
-    for (int round = 0; round < 2; round++) {
-        size_t row = copy.extent[0];
-        if (copy.extent[1] != 1 && (copy.to_pitch[0] != row || copy.from_pitch[0] != row))
-            break;
-        copy = (us_copy){copy.to,
-                         copy.from,
-                         {row * copy.extent[1], copy.extent[2], 1},
-                         {copy.to_pitch[1]},
-                         {copy.from_pitch[1]}};
-    }
-    if (copy.extent[1] == 1)
-        copy.to_pitch[0] = copy.from_pitch[0] = copy.extent[0];
-    return copy;
-}
-
-static ur_result_t copy_box(us_cuda_sink *sink, const us_copy *copy)
-{
-    bool is_flat = copy->extent[2] == 1;
-    const CUDA_MEMCPY3D box = {
-        .srcMemoryType = CU_MEMORYTYPE_UNIFIED,
-        .srcDevice = (uintptr_t)copy->from,
-        .srcPitch = copy->from_pitch[0],
-        .srcHeight = is_flat ? copy->extent[1] : copy->from_pitch[1] / copy->from_pitch[0],
-        .dstMemoryType = CU_MEMORYTYPE_UNIFIED,
-        .dstDevice = (uintptr_t)copy->to,
-        .dstPitch = copy->to_pitch[0],
-        .dstHeight = is_flat ? copy->extent[1] : copy->to_pitch[1] / copy->to_pitch[0],
-        .WidthInBytes = copy->extent[0],
-        .Height = copy->extent[1],
-        .Depth = copy->extent[2],
-    };
-    return us_cuda_put_copy(sink, &box);
-}
-
-ur_result_t us_cuda_copy(us_cuda_sink *sink, const us_copy *copy)
-{
-    if (!copy->extent[0] || !copy->extent[1] || !copy->extent[2])
-        return UR_RESULT_SUCCESS;
-    us_copy whole = simplified(*copy);
-    if (whole.extent[1] == 1 || (fits_driver(sink->unit, &whole, whole.to_pitch) &&
-                                 fits_driver(sink->unit, &whole, whole.from_pitch)))
-        return copy_box(sink, &whole);
-
-    /* Slice by slice, and then row by row. */
-    unsigned outer = whole.extent[2] > 1 ? 2 : 1;
-    us_copy part = whole;
-    part.extent[outer] = 1;
-    for (size_t i = 0; i < whole.extent[outer]; i++) {
-        part.to = (char *)whole.to + i * whole.to_pitch[outer - 1];
-        part.from = (const char *)whole.from + i * whole.from_pitch[outer - 1];
-        US_TRY(us_cuda_copy(sink, &part));
-    }
-    return UR_RESULT_SUCCESS;
-}
 
 /* The driver repeats patterns of 1, 2 and 4 bytes only. For the others, thread x of a block holds
  * element x of a piece of the pattern, and stores it in every so many repeats of every so many
