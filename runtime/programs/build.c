@@ -14,11 +14,20 @@ typedef struct {
     ur_result_t failure; /* the code for a fault in the program */
 } request;
 
+static bool has_words(const char *text, const char *words)
+{
+    size_t length = strlen(words);
+    for (const char *at = text; length && (at = strstr(at, words)); at++)
+        if ((at == text || at[-1] == ' ') && (!at[length] || at[length] == ' '))
+            return true;
+    return false;
+}
+
 /* Adds to a string that the caller frees, unless it holds the addition already. */
 static ur_result_t add_options(char **options, const char *more)
 {
     const char *before = *options ? *options : "";
-    if (!more || strstr(before, more))
+    if (!more || has_words(before, more))
         more = "";
     char *joined;
     if (asprintf(&joined, "%s%s%s", before, *before && *more ? " " : "", more) < 0)

@@ -1,71 +1,15 @@
 /* constants.c: the values that a program gives to SPIR-V's specialization constants. */
 #include "runtime/entry_points.h"
 #include "runtime/programs/program.h"
+#include "runtime/programs/spirv_scan.h"
 
-#include <spirv/unified1/spirv.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { HEADER_WORDS = 5 };
-
-/* The first instruction past `after`, if that is not NULL, and before any function, with this
- * opcode and these operands; -1 is any. */
-static const uint32_t *find_past(us_bytes image, const uint32_t *after, SpvOp opcode,
-                                 unsigned length, const int64_t *operands)
-{
-    const uint32_t *words = image.data;
-    size_t count = image.size / sizeof *words;
-    if (count < HEADER_WORDS || *words != SpvMagicNumber)
-        return NULL;
-    size_t start = after ? (size_t)(after - words) + (*after >> SpvWordCountShift) : HEADER_WORDS;
-    for (size_t at = start, step; at < count; at += step) {
-        step = words[at] >> SpvWordCountShift;
-        uint32_t found = words[at] & SpvOpCodeMask;
-        if (!step || step > count - at || found == SpvOpFunction)
-            return NULL;
-        bool matches = found == opcode && step > length;
-        for (unsigned i = 0; matches && i < length; i++)
-            matches = operands[i] < 0 || operands[i] == words[at + 1 + i];
-        if (matches)
-            return &words[at];
-    }
-    return NULL;
-}
-
-static const uint32_t *find(us_bytes image, SpvOp opcode, unsigned length, const int64_t *operands)
-{
-    return find_past(image, NULL, opcode, length, operands);
-}
-
-static bool has_writable_variable(us_bytes image)
-{
-    const int64_t global[] = {-1, -1, SpvStorageClassCrossWorkgroup};
-    for (const uint32_t *at = NULL; (at = find_past(image, at, SpvOpVariable, 3, global));)
-        if (!find(image, SpvOpDecorate, 2, (int64_t[]){at[2], SpvDecorationConstant}))
-            return true;
-    return false;
-}
-
-/* In bytes; 0 if the image has no such constant. */
-static size_t size_of_constant(us_bytes image, uint32_t id)
-{
-    const uint32_t *decoration =
-        find(image, SpvOpDecorate, 3, (int64_t[]){-1, SpvDecorationSpecId, id});
-    if (!decoration)
-        return 0;
-    const uint32_t *constant = find(image, SpvOpSpecConstant, 2, (int64_t[]){-1, decoration[1]});
-    if (!constant)
-        return 1; /* a boolean */
-    const uint32_t *type = find(image, SpvOpTypeInt, 2, (int64_t[]){constant[1], -1});
-    if (!type)
-        type = find(image, SpvOpTypeFloat, 2, (int64_t[]){constant[1], -1});
-    return type ? type[2] / 8 : 0;
-}
 
 static ur_result_t check(ur_program_handle_t program,
                          const ur_specialization_constant_info_t *given)
 {
-    size_t size = size_of_constant(program->states[0].given.sources->list->image, given->id);
+    size_t size = us_spirv_constant_size(program->states[0].given.sources->list->image, given->id);
     if (!size || size > sizeof program->constants->value)
         return us_fail(UR_RESULT_ERROR_INVALID_SPEC_ID,
                        "the program has no specialization constant %u", given->id);
@@ -133,7 +77,7 @@ ur_result_t us_program_vary(ur_program_handle_t base, uint32_t count,
     if (!base->is_from_il)
         return us_fail(UR_RESULT_ERROR_INVALID_PROGRAM, "the program was not made from IL");
     us_bytes image = base->states[0].given.sources->list->image;
-    if (has_writable_variable(image))
+    if (us_spirv_has_writable_variable(image))
         return us_fail(
             UR_RESULT_ERROR_UNSUPPORTED_FEATURE,
             "the kernel would not share the program's variables: set the constants on the program");

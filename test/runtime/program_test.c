@@ -178,6 +178,22 @@ TEST(objects_link_and_their_binaries_round_trip)
     OK(urProgramRelease(linked));
 }
 
+TEST(an_option_is_kept_though_it_is_part_of_an_earlier_one)
+{
+    ur_program_handle_t program = fixture_load(US_KERNEL_DIR "/exporter.spv");
+    OK(urProgramCompile(fixture.context, program, "-DN=10"));
+    const char *const options[] = {"-DN=1", "-DN=10"};
+    for (size_t i = 0; i < US_COUNT(options); i++) {
+        program = round_trip(program);
+        OK(urProgramCompile(fixture.context, program, options[i]));
+    }
+    size_t size;
+    uint8_t *binary = binary_of(program, &size);
+    assert_non_null(memmem(binary, size, "-DN=10 -DN=1", sizeof "-DN=10 -DN=1"));
+    free(binary);
+    OK(urProgramRelease(program));
+}
+
 TEST(a_damaged_binary_is_refused)
 {
     size_t size;
@@ -233,11 +249,11 @@ TEST(programs_that_share_code_have_their_own_variables)
 #define OP(name, ...) ((sizeof((uint32_t[]){__VA_ARGS__}) / 4 + 1) << 16 | SpvOp##name), __VA_ARGS__
 
 /* OpenCL C cannot say this: kernel void k(global uint *out) { *out = constant 42, or 5; } */
-static ur_program_handle_t with_constant(const uint32_t *value)
+static ur_program_handle_t in_byte_order(bool swapped, const uint32_t *value)
 {
     enum { VOID = 1, UINT, POINTER, SIGNATURE, CONSTANT, KERNEL, OUT, LABEL, BOUND };
     // clang-format off
-    const uint32_t words[] = {
+    uint32_t words[] = {
         SpvMagicNumber, 0x10000, 0, BOUND, 0,
         OP(Capability, SpvCapabilityAddresses),
         OP(Capability, SpvCapabilityKernel),
@@ -257,6 +273,8 @@ static ur_program_handle_t with_constant(const uint32_t *value)
         1 << 16 | SpvOpFunctionEnd,
     };
     // clang-format on
+    for (size_t i = 0; swapped && i < US_COUNT(words); i++)
+        words[i] = __builtin_bswap32(words[i]);
     ur_program_handle_t program;
     OK(urProgramCreateWithIL(fixture.context, words, sizeof words, NULL, &program));
     FAILS(urProgramSetSpecializationConstants(program, 1,
@@ -270,6 +288,18 @@ static ur_program_handle_t with_constant(const uint32_t *value)
                                                &(ur_specialization_constant_info_t){42, 4, value}));
     OK(urProgramBuild(fixture.context, program, NULL));
     return program;
+}
+
+static ur_program_handle_t with_constant(const uint32_t *value)
+{
+    return in_byte_order(false, value);
+}
+
+TEST(a_module_in_the_other_byte_order_has_its_constants)
+{
+    ur_program_handle_t program = in_byte_order(true, &(uint32_t){8});
+    assert_int_equal(run(program, "k", 0), 8);
+    OK(urProgramRelease(program));
 }
 
 TEST(specialization_constants_are_part_of_the_build)
@@ -306,6 +336,8 @@ int main(void)
         cmocka_unit_test(threads_share_one_build),
         cmocka_unit_test(a_program_runs_only_where_it_is_built),
         cmocka_unit_test(objects_link_and_their_binaries_round_trip),
+        cmocka_unit_test(an_option_is_kept_though_it_is_part_of_an_earlier_one),
+        cmocka_unit_test(a_module_in_the_other_byte_order_has_its_constants),
         cmocka_unit_test(a_damaged_binary_is_refused),
         cmocka_unit_test(programs_that_share_code_have_their_own_variables),
         cmocka_unit_test(specialization_constants_are_part_of_the_build),
