@@ -76,6 +76,7 @@ typedef struct {
     uint32_t args_size;
     uint32_t local_bytes;             /* static local memory; dynamic starts at the next
                                          multiple of US_LOCAL_ALIGN */
+    uint64_t private_bytes;           /* of one work-item, in its kernel and all that it calls */
     uint32_t required_group_size[3];  /* zeros if free */
     uint32_t max_group_items;         /* 0 if free */
     uint32_t required_sub_group_size; /* 0 if free */

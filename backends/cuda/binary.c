@@ -70,6 +70,10 @@ static ur_result_t describe(program *p, CUmodule module, CUfunction function, en
                    CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function));
     US_TRY(US_CUDA(cuFuncGetAttribute, (int *)&e->info.max_group_items,
                    CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function));
+    int private_bytes;
+    US_TRY(
+        US_CUDA(cuFuncGetAttribute, &private_bytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, function));
+    e->info.private_bytes = private_bytes;
     e->info.refuses_offset = true; /* until its twin is found */
     return read_parameters(p, function, &e->info);
 }

@@ -93,6 +93,7 @@ static ur_result_t describe(us_function *function, const us_kernel_info *indexed
     else
         US_TRY(share_out_slots(function, kernel.numKernelArgs));
     info->local_bytes = kernel.localMemSize;
+    info->private_bytes = kernel.privateMemSize;
     info->required_group_size[0] = kernel.requiredGroupSizeX;
     info->required_group_size[1] = kernel.requiredGroupSizeY;
     info->required_group_size[2] = kernel.requiredGroupSizeZ;

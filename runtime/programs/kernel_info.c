@@ -67,8 +67,8 @@ ur_result_t us_urKernelGetGroupInfo(ur_kernel_handle_t kernel, ur_device_handle_
     case UR_KERNEL_GROUP_INFO_LOCAL_MEM_SIZE: return answer_local_bytes(query, kernel);
     case UR_KERNEL_GROUP_INFO_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
         return us_answer_u64(query, sub_group_size(kernel, device));
-    case UR_KERNEL_GROUP_INFO_PRIVATE_MEM_SIZE: /* the least that any variant of its code needs */
-        return us_answer_u64(query, 0);
+    case UR_KERNEL_GROUP_INFO_PRIVATE_MEM_SIZE:
+        return us_answer_u64(query, kernel->info->private_bytes);
     default: return us_no_answer(property);
     }
 }

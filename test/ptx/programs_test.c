@@ -135,11 +135,29 @@ TEST(local_arguments_are_offsets_and_launches_keep_to_the_entry)
     fixture_free(out);
 }
 
+TEST(private_memory_is_what_the_entry_has_in_the_local_space)
+{
+    static const char text[] =
+        ".version 6.0\n.target sm_50\n.address_size 64\n"
+        ".visible .entry k(.param .u64 at) { .local .align 8 .b8 depot[96]; .reg .u64 %at, %to;\n"
+        "ld.param.u64 %at, [at]; mov.u64 %to, depot; add.u64 %to, %to, %at;\n"
+        "st.local.u64 [%to], %at; ld.local.u64 %to, [depot]; st.global.u64 [%at], %to; ret; }\n";
+    ur_program_handle_t program = build(text, sizeof text);
+    ur_kernel_handle_t kernel = fixture_kernel(program, "k");
+    size_t bytes = 0;
+    OK(urKernelGetGroupInfo(kernel, fixture.devices[0], UR_KERNEL_GROUP_INFO_PRIVATE_MEM_SIZE,
+                            sizeof bytes, &bytes, NULL));
+    assert_int_equal(bytes, 96);
+    OK(urKernelRelease(kernel));
+    OK(urProgramRelease(program));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(instructions_give_what_a_gpu_gave),
         cmocka_unit_test(a_short_value_is_zero_extended_and_an_offset_selects_the_twin),
+        cmocka_unit_test(private_memory_is_what_the_entry_has_in_the_local_space),
         cmocka_unit_test(local_arguments_are_offsets_and_launches_keep_to_the_entry),
     };
     return cmocka_run_group_tests(tests, fixture_open, fixture_close);

@@ -47,3 +47,11 @@ kernel void count(void)
 {
     counters[get_global_id(0)] += 1;
 }
+
+kernel void look_up(global uint *values)
+{
+    uint table[100];
+    for (uint i = 0; i < 100; i++)
+        table[i] = values[i];
+    values[0] = table[values[0] % 100];
+}

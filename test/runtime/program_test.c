@@ -246,6 +246,22 @@ TEST(programs_that_share_code_have_their_own_variables)
     OK(urProgramRelease(twin));
 }
 
+static size_t private_bytes(const char *name)
+{
+    ur_kernel_handle_t kernel = fixture_kernel(kernels, name);
+    size_t bytes = 1;
+    OK(urKernelGetGroupInfo(kernel, fixture.devices[0], UR_KERNEL_GROUP_INFO_PRIVATE_MEM_SIZE,
+                            sizeof bytes, &bytes, NULL));
+    OK(urKernelRelease(kernel));
+    return bytes;
+}
+
+TEST(a_kernel_tells_its_private_memory)
+{
+    assert_int_equal(private_bytes("increment"), 0);
+    assert_in_range(private_bytes("look_up"), 400, 512); /* a driver may add to it */
+}
+
 #define OP(name, ...) ((sizeof((uint32_t[]){__VA_ARGS__}) / 4 + 1) << 16 | SpvOp##name), __VA_ARGS__
 
 /* OpenCL C cannot say this: kernel void k(global uint *out) { *out = constant 42, or 5; } */
@@ -340,6 +356,7 @@ int main(void)
         cmocka_unit_test(a_module_in_the_other_byte_order_has_its_constants),
         cmocka_unit_test(a_damaged_binary_is_refused),
         cmocka_unit_test(programs_that_share_code_have_their_own_variables),
+        cmocka_unit_test(a_kernel_tells_its_private_memory),
         cmocka_unit_test(specialization_constants_are_part_of_the_build),
         cmocka_unit_test(a_kernel_can_have_constants_of_its_own),
     };

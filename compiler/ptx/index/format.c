@@ -124,6 +124,7 @@ static void walk(us_module *module, us_module_entry *entry, const us_escape *esc
     if (kernel->with_offset)
         US_PUSH(&module->arena, functions, kernel->with_offset);
     kernel->shared.count = entry->info.local_bytes = 0;
+    entry->info.private_bytes = 0;
     for (unsigned i = 0; i < functions.count; i++) {
         const ptx_function *function = functions.at[i];
         kernel->counted_barriers |= function->counted_barriers;
@@ -144,6 +145,8 @@ static void walk(us_module *module, us_module_entry *entry, const us_escape *esc
                 US_PUSH(&module->arena, functions, symbol->function);
             else if (is_shared)
                 add_shared(module, entry, symbol, escape);
+            else if (symbol->kind == PTX_VARIABLE && symbol->space == PTX_local)
+                entry->info.private_bytes += symbol->size;
         }
     }
 }

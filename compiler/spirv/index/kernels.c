@@ -121,6 +121,8 @@ static void scan(walk *w, const spv_global *function, const us_escape *escape)
             note_needs(w, &in, spv_type_named(&in, spv_word(&in, 1)));
         else if (in.op == SpvOpAtomicStore)
             note_needs(w, &in, spv_type_of(&in, spv_word(&in, 4)));
+        if (in.op == SpvOpVariable)
+            w->info->private_bytes += spv_pointee(&in, spv_type_named(&in, spv_word(&in, 1)))->size;
         w->info->prints |= is_printf(&in);
         if (in.op == SpvOpFunctionCall)
             reach(w, &in, spv_function(&in, spv_word(&in, first++)));
@@ -202,6 +204,7 @@ void spv_describe(us_module *module, us_module_entry *entry, const us_escape *es
     walk w = {&module->arena, kernel, &entry->info, ++program->visits, {0}};
     /* An earlier attempt may have failed half way. */
     kernel->locals.count = entry->info.local_bytes = 0;
+    entry->info.private_bytes = 0;
 
     spv_inst entry_point = spv_inst_at(kernel->unit, kernel->at, escape);
     describe_parameters(&w, spv_definition(&entry_point, kernel->function->id));

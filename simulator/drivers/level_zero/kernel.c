@@ -202,6 +202,7 @@ ze_result_t zeKernelGetProperties(ze_kernel_handle_t hKernel,
         .maxSubgroupSize = lanes,
         .maxNumSubgroups = (uint32_t)us_divide_up(max_group_items(hKernel), lanes),
         .localMemSize = info->local_bytes,
+        .privateMemSize = (uint32_t)info->private_bytes,
     };
     ze_kernel_preferred_group_size_properties_t *preferred = ze_find_extension(
         pKernelProperties->pNext, ZE_STRUCTURE_TYPE_KERNEL_PREFERRED_GROUP_SIZE_PROPERTIES);
