@@ -29,6 +29,7 @@ typedef struct {
     uint32_t vendor_id, device_id;
     ur_device_type_t type;
     uint32_t compute_units, clock_mhz;
+    uint32_t tiles; /* if above 1, so many equal runs of the compute units are affinity domains */
     uint64_t memory_bytes, max_allocation_bytes, cache_bytes;
     uint32_t cache_line_bytes, local_bytes;
     uint32_t max_group_items, max_group_size[3];

@@ -20,6 +20,7 @@
     X(urPlatformGetInfo)     \
     X(urDeviceGet)           \
     X(urDeviceGetInfo)       \
+    X(urDevicePartition)     \
     X(urUsmP2PPeerAccessGetInfoExp)
 
 #define X(function) __typeof__(function) *(function);
@@ -46,6 +47,17 @@ static bool open_library(us_log *log)
 /* What a device cannot answer stays zero. */
 #define QUERY(name, to) api.urDeviceGetInfo(device, UR_DEVICE_INFO_##name, sizeof(to), &(to), NULL)
 
+static uint32_t count_tiles(ur_device_handle_t device)
+{
+    ur_device_partition_property_t by_domain = {
+        UR_DEVICE_PARTITION_BY_AFFINITY_DOMAIN,
+        {.affinity_domain = UR_DEVICE_AFFINITY_DOMAIN_FLAG_NUMA}};
+    ur_device_partition_properties_t request = {.pProperties = &by_domain, .PropCount = 1};
+    uint32_t count = 1;
+    api.urDevicePartition(device, &request, 0, NULL, &count);
+    return count;
+}
+
 static void describe(ur_device_handle_t device, us_unit_info *unit)
 {
     uint64_t local_bytes = 0;
@@ -69,6 +81,7 @@ static void describe(ur_device_handle_t device, us_unit_info *unit)
     QUERY(HALF_FP_CONFIG, fp16);
     QUERY(DOUBLE_FP_CONFIG, fp64);
 
+    unit->tiles = count_tiles(device);
     unit->local_bytes = (uint32_t)local_bytes;
     unit->max_group_items = (uint32_t)group_items;
     for (int i = 0; i < 3; i++)

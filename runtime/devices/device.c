@@ -11,6 +11,10 @@
 
 static pthread_mutex_t devices_lock = PTHREAD_MUTEX_INITIALIZER;
 
+static const ur_device_partition_property_t by_domain = {
+    UR_DEVICE_PARTITION_BY_AFFINITY_DOMAIN,
+    {.affinity_domain = UR_DEVICE_AFFINITY_DOMAIN_FLAG_NUMA}};
+
 ur_result_t us_devices_create(us_unit *const *units, uint32_t count, ur_device_handle_t parent,
                               ur_device_handle_t *out)
 {
@@ -25,22 +29,37 @@ ur_result_t us_devices_create(us_unit *const *units, uint32_t count, ur_device_h
         device->whole = device;
         device->parent = parent;
         device->compute_units = device->info->compute_units;
-        device->partition.type = UR_DEVICE_PARTITION_BY_AFFINITY_DOMAIN;
-        device->partition.value.affinity_domain = UR_DEVICE_AFFINITY_DOMAIN_FLAG_NUMA;
+        device->partition = by_domain;
     }
     *out = devices;
     return UR_RESULT_SUCCESS;
 }
 
+void us_device_init_part(ur_device_handle_t part, ur_device_handle_t parent,
+                         ur_device_partition_property_t how, uint32_t first, uint32_t count)
+{
+    *part = (struct ur_device_handle_t_){.object = US_OBJECT(US_KIND_DEVICE, 1),
+                                         .unit = parent->unit,
+                                         .info = parent->info,
+                                         .whole = parent->whole,
+                                         .parent = parent,
+                                         .is_counted =
+                                             how.type != UR_DEVICE_PARTITION_BY_AFFINITY_DOMAIN,
+                                         .first_compute_unit = parent->first_compute_unit + first,
+                                         .compute_units = count,
+                                         .partition = how};
+    us_device_retain(parent);
+}
+
 void us_device_retain(ur_device_handle_t device)
 {
-    if (device != device->whole)
+    if (device->is_counted)
         us_object_retain(&device->object);
 }
 
 void us_device_release(ur_device_handle_t device)
 {
-    while (device != device->whole && us_object_release(&device->object)) {
+    while (device->is_counted && us_object_release(&device->object)) {
         ur_device_handle_t parent = device->parent;
         free(device);
         device = parent;
@@ -65,26 +84,39 @@ void us_device_close(ur_device_handle_t device)
     pthread_mutex_unlock(&devices_lock);
 }
 
-uint32_t us_device_sub_unit_count(ur_device_handle_t device)
+uint32_t us_device_tile_count(ur_device_handle_t device)
 {
+    if (device != device->whole)
+        return 0;
     us_unit *const *units;
-    uint32_t count = 0;
-    if (us_driver.sub_units && device == device->whole)
+    uint32_t count = device->info->tiles > 1 ? device->info->tiles : 0;
+    if (us_driver.sub_units)
         us_driver.sub_units(device->unit, &units, &count);
     return count;
 }
 
-ur_result_t us_device_sub_units(ur_device_handle_t device, ur_device_handle_t *out)
+static ur_result_t create_tiles(ur_device_handle_t device)
 {
-    ur_result_t result = UR_RESULT_SUCCESS;
-    pthread_mutex_lock(&devices_lock);
-    if (!device->sub_units) {
+    uint32_t count = device->info->tiles;
+    if (us_driver.sub_units) {
         us_unit *const *units;
-        uint32_t count;
         us_driver.sub_units(device->unit, &units, &count);
-        result = us_devices_create(units, count, device, &device->sub_units);
+        return us_devices_create(units, count, device, &device->tiles);
     }
-    *out = device->sub_units;
+    device->tiles = calloc(count, sizeof *device->tiles);
+    if (!device->tiles)
+        return us_out_of_memory();
+    uint32_t each = device->compute_units / count;
+    for (uint32_t i = 0; i < count; i++)
+        us_device_init_part(&device->tiles[i], device, by_domain, i * each, each);
+    return UR_RESULT_SUCCESS;
+}
+
+ur_result_t us_device_tiles(ur_device_handle_t device, ur_device_handle_t *out)
+{
+    pthread_mutex_lock(&devices_lock);
+    ur_result_t result = device->tiles ? UR_RESULT_SUCCESS : create_tiles(device);
+    *out = device->tiles;
     pthread_mutex_unlock(&devices_lock);
     return result;
 }

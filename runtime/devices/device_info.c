@@ -56,7 +56,7 @@ static ur_result_t answer_partitions(us_query query, ur_device_handle_t device)
         kinds[count++] = UR_DEVICE_PARTITION_EQUALLY;
         kinds[count++] = UR_DEVICE_PARTITION_BY_COUNTS;
     }
-    if (us_device_sub_unit_count(device))
+    if (us_device_tile_count(device))
         kinds[count++] = UR_DEVICE_PARTITION_BY_AFFINITY_DOMAIN;
     return us_answer_bytes(query, kinds, count * sizeof *kinds);
 }
@@ -271,11 +271,10 @@ ur_result_t us_urDeviceGetInfo(ur_device_handle_t device, ur_device_info_t prope
     case UR_DEVICE_INFO_PARENT_DEVICE: return us_answer_pointer(query, device->parent);
     case UR_DEVICE_INFO_SUPPORTED_PARTITIONS: return answer_partitions(query, device);
     case UR_DEVICE_INFO_PARTITION_MAX_SUB_DEVICES:
-        return us_answer_u32(query, us_driver.splits_compute_units
-                                        ? device->compute_units
-                                        : us_device_sub_unit_count(device));
+        return us_answer_u32(query, us_driver.splits_compute_units ? device->compute_units
+                                                                   : us_device_tile_count(device));
     case UR_DEVICE_INFO_PARTITION_AFFINITY_DOMAIN:
-        return us_answer_u32(query, us_device_sub_unit_count(device)
+        return us_answer_u32(query, us_device_tile_count(device)
                                         ? UR_DEVICE_AFFINITY_DOMAIN_FLAG_NUMA |
                                               UR_DEVICE_AFFINITY_DOMAIN_FLAG_NEXT_PARTITIONABLE
                                         : 0);

@@ -1,4 +1,4 @@
-/* partition.c: sub-devices, as runs of a unit's compute units or as its own sub-units. */
+/* partition.c: sub-devices, as runs of a unit's compute units or as its tiles. */
 #include "runtime/devices/device.h"
 #include "runtime/entry_points.h"
 #include "runtime/error.h"
@@ -8,13 +8,13 @@
 static ur_result_t by_affinity(ur_device_handle_t device, ur_device_affinity_domain_flags_t domain,
                                uint32_t capacity, ur_device_handle_t *parts, uint32_t *count)
 {
-    *count = us_device_sub_unit_count(device);
+    *count = us_device_tile_count(device);
     if (!*count || !(domain & (UR_DEVICE_AFFINITY_DOMAIN_FLAG_NUMA |
                                UR_DEVICE_AFFINITY_DOMAIN_FLAG_NEXT_PARTITIONABLE)))
         return us_fail(UR_RESULT_ERROR_UNSUPPORTED_FEATURE, "%s has no such affinity domain",
                        device->info->name);
     ur_device_handle_t all;
-    US_TRY(us_device_sub_units(device, &all));
+    US_TRY(us_device_tiles(device, &all));
     for (uint32_t i = 0; i < *count && i < capacity; i++)
         parts[i] = &all[i];
     return UR_RESULT_SUCCESS;
@@ -49,23 +49,17 @@ static ur_result_t by_compute_units(ur_device_handle_t device,
 {
     US_TRY(count_parts(device, request, count));
     const ur_device_partition_property_t *list = request->pProperties;
-    uint32_t next = device->first_compute_unit;
+    uint32_t next = 0;
     for (uint32_t i = 0; i < *count && i < capacity; i++) {
-        ur_device_handle_t part = calloc(1, sizeof *part);
+        ur_device_handle_t part = malloc(sizeof *part);
         if (!part) {
             while (i--)
                 us_device_release(parts[i]);
             return us_out_of_memory();
         }
-        us_object_init(&part->object, US_KIND_DEVICE);
-        us_device_retain(device);
-        part->unit = device->unit;
-        part->info = device->info;
-        part->whole = device->whole;
-        part->parent = device;
-        part->partition = list[list->type == UR_DEVICE_PARTITION_EQUALLY ? 0 : i];
-        part->first_compute_unit = next;
-        part->compute_units = part->partition.value.count;
+        ur_device_partition_property_t how =
+            list[list->type == UR_DEVICE_PARTITION_EQUALLY ? 0 : i];
+        us_device_init_part(part, device, how, next, how.value.count);
         next += part->compute_units;
         parts[i] = part;
     }

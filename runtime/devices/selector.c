@@ -136,10 +136,10 @@ static ur_result_t visit(search *found, place at, ur_device_handle_t siblings, u
             found->count++ < found->capacity)
             found->devices[found->count - 1] = at.device;
 
-        uint32_t part_count = at.depth < LEVELS ? us_device_sub_unit_count(at.device) : 0;
+        uint32_t part_count = at.depth < LEVELS ? us_device_tile_count(at.device) : 0;
         if (part_count) {
             ur_device_handle_t parts;
-            US_TRY(us_device_sub_units(at.device, &parts));
+            US_TRY(us_device_tiles(at.device, &parts));
             US_TRY(visit(found, at, parts, part_count));
         }
     }

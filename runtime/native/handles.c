@@ -93,10 +93,10 @@ static ur_device_handle_t find_device(ur_device_handle_t devices, uint32_t count
     ur_device_handle_t found = NULL;
     for (uint32_t i = 0; i < count && !found; i++) {
         ur_device_handle_t parts;
-        uint32_t part_count = us_device_sub_unit_count(&devices[i]);
+        uint32_t part_count = us_device_tile_count(&devices[i]);
         if (is_native_of(US_NATIVE_DEVICE, devices[i].unit, native))
             found = &devices[i];
-        else if (part_count && us_device_sub_units(&devices[i], &parts) == UR_RESULT_SUCCESS)
+        else if (part_count && us_device_tiles(&devices[i], &parts) == UR_RESULT_SUCCESS)
             found = find_device(parts, part_count, native);
     }
     return found;

@@ -21,6 +21,7 @@ static const us_unit_info generic_device = {
     .target = "generic",
     .type = UR_DEVICE_TYPE_GPU,
     .compute_units = 32,
+    .tiles = 1,
     .clock_mhz = 1500,
     .memory_bytes = UINT64_C(16) << 30,
     .cache_bytes = 16 << 20,
@@ -49,6 +50,7 @@ static const device_field device_fields[] = {
     FIELD("vendor", vendor, TEXT, 0, 0),
     FIELD("architecture", target, TEXT, 0, 0),
     FIELD("compute_units", compute_units, NUMBER, 1, 1 << 20),
+    FIELD("tiles", tiles, NUMBER, 1, 64),
     FIELD("clock_mhz", clock_mhz, NUMBER, 0, 1 << 20),
     FIELD("memory_bytes", memory_bytes, NUMBER, 1, MEMORY_LIMIT),
     FIELD("max_allocation_bytes", max_allocation_bytes, NUMBER, 1, MEMORY_LIMIT),
@@ -128,6 +130,9 @@ static bool check_device(const us_json_field *entry, const us_unit_info *device)
     us_json_field field = us_json_member(entry, "max_allocation_bytes");
     if (device->max_allocation_bytes > device->memory_bytes)
         return us_json_refuse(&field, "exceeds memory_bytes");
+    field = us_json_member(entry, "tiles");
+    if (device->tiles > device->compute_units)
+        return us_json_refuse(&field, "exceeds compute_units");
     field = us_json_member(entry, "max_group_size");
     if (field.value && !device->max_group_size[2])
         return us_json_refuse(&field, "must give x, y and z");

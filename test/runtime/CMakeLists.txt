@@ -37,4 +37,7 @@ us_add_unit_test(runtime_workers workers_test.c ${PROJECT_SOURCE_DIR}/runtime/sc
 us_add_backend_tests(runtime.program_on_64_devices DEVICES 64 BACKENDS sim
   COMMAND $<TARGET_FILE:runtime_program>)
 
+us_add_backend_tests(runtime.tiles DEVICES 2 BACKENDS sim
+  OPTIONS --machine ${CMAKE_CURRENT_SOURCE_DIR}/tiles.json COMMAND $<TARGET_FILE:runtime_device> tiles)
+
 us_add_backend_tests(example.stencil DEVICES 4 COMMAND $<TARGET_FILE:stencil>)

@@ -2,6 +2,7 @@
 #include "test/runtime/kernels.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static uint32_t number(ur_device_handle_t device, ur_device_info_t property)
 {
@@ -103,6 +104,40 @@ TEST(sub_devices_split_the_compute_units_and_run_kernels)
     fixture_free(values);
 }
 
+/* On the machine of tiles.json. */
+TEST(tiles_are_affinity_domains_that_last)
+{
+    ur_device_partition_property_t how = {
+        UR_DEVICE_PARTITION_BY_AFFINITY_DOMAIN,
+        {.affinity_domain = UR_DEVICE_AFFINITY_DOMAIN_FLAG_L2_CACHE}};
+    ur_device_partition_properties_t request = {.pProperties = &how, .PropCount = 1};
+    ur_device_handle_t tiles[3], found;
+    uint32_t count = 0;
+    FAILS(urDevicePartition(fixture.devices[1], &request, 3, tiles, &count), UNSUPPORTED_FEATURE,
+          "no such affinity domain");
+    how.value.affinity_domain = UR_DEVICE_AFFINITY_DOMAIN_FLAG_NEXT_PARTITIONABLE;
+    OK(urDevicePartition(fixture.devices[1], &request, 3, tiles, &count));
+    assert_int_equal(count, 3);
+    FAILS(urDevicePartition(tiles[0], &request, 0, NULL, &count), UNSUPPORTED_FEATURE, "no such");
+
+    uint32_t *values = fixture_shared(1, ITEMS, 0);
+    for (uint32_t i = 0; i < 3; i++) {
+        assert_int_equal(number(tiles[i], UR_DEVICE_INFO_MAX_COMPUTE_UNITS), 4);
+        ur_queue_handle_t queue;
+        OK(urQueueCreate(fixture.context, tiles[i], NULL, &queue));
+        increment(queue, values, NULL, NULL);
+        fixture_end_queue(queue);
+        OK(urDeviceRelease(tiles[i]));
+    }
+    assert_all(values, ITEMS, 3);
+    fixture_free(values);
+
+    setenv("ONEAPI_DEVICE_SELECTOR", "*:1.2", 1);
+    OK(urDeviceGetSelected(fixture.platform, UR_DEVICE_TYPE_ALL, 1, &found, &count));
+    assert_int_equal(count, 1);
+    assert_ptr_equal(found, tiles[2]);
+}
+
 static void count_call(void *calls)
 {
     ++*(int *)calls;
@@ -124,8 +159,11 @@ TEST(a_context_ends_with_its_last_user_and_frees_what_is_left)
     assert_int_equal(calls, 1);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    const struct CMUnitTest with_tiles[] = {cmocka_unit_test(tiles_are_affinity_domains_that_last)};
+    if (argc > 1 && strcmp(argv[1], "tiles") == 0)
+        return RUN(with_tiles);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_query_fills_exactly_the_size_that_it_states),
         cmocka_unit_test(the_selector_chooses_and_discards),
