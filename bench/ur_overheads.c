@@ -1,33 +1,9 @@
 // What a C program pays any libur_loader.so.0 per operation, on its first device.
 // Usage: ur_overheads increment.{spv,ptx}. Prints "name microseconds checksum".
-#include <stdbool.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <time.h>
-#include <ur_api.h>
+#include "harness.h"
 
-#define CHECK(call)                                                    \
-    do {                                                               \
-        ur_result_t result = (call);                                   \
-        if (result != UR_RESULT_SUCCESS)                               \
-            fprintf(stderr, "%s: error %d\n", #call, result), exit(1); \
-    } while (0)
-
-enum { ITEMS = 16, BATCH = 2000, BATCHES = 8 };
-static ur_context_handle_t context;
-static ur_device_handle_t device;
+enum { BATCH = 2000, BATCHES = 8 };
 static ur_queue_handle_t ordered, unordered;
-static ur_kernel_handle_t kernel;
-static void *counter;
-
-static void launch(ur_queue_handle_t queue, ur_event_handle_t after, ur_event_handle_t *done)
-{
-    const size_t offset = 0, items = ITEMS;
-    CHECK(urKernelSetArgPointer(kernel, 0, NULL, counter));
-    CHECK(urEnqueueKernelLaunch(queue, kernel, 1, &offset, &items, NULL, 0, NULL, after != NULL,
-                                after ? &after : NULL, done));
-}
 
 static void launch_and_wait(void)
 {
@@ -70,60 +46,32 @@ static void malloc_free(void)
 {
     for (int i = 0; i < BATCH; i++) {
         void *block;
-        CHECK(urUSMDeviceAlloc(context, device, NULL, NULL, 1 << 22, &block));
-        CHECK(urUSMFree(context, block));
+        CHECK(urUSMDeviceAlloc(ur.context, ur.device, NULL, NULL, 1 << 22, &block));
+        CHECK(urUSMFree(ur.context, block));
     }
-}
-
-static int by_value(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
 static void measure(const char *name, void (*batch)(void))
 {
     int count[ITEMS] = {0};
     double times[BATCHES];
-    CHECK(urEnqueueUSMMemcpy(ordered, true, counter, count, sizeof count, 0, NULL, NULL));
+    CHECK(urEnqueueUSMMemcpy(ordered, true, ur.counter, count, sizeof count, 0, NULL, NULL));
     for (int i = 0; i < BATCHES; i++) {
-        struct timespec a, b;
-        clock_gettime(CLOCK_MONOTONIC, &a), batch(), clock_gettime(CLOCK_MONOTONIC, &b);
-        times[i] = ((b.tv_sec - a.tv_sec) * 1e6 + (b.tv_nsec - a.tv_nsec) / 1e3) / BATCH;
+        double start = microseconds();
+        batch();
+        times[i] = (microseconds() - start) / BATCH;
     }
-    qsort(times + 1, BATCHES - 1, sizeof *times, by_value);
-    CHECK(urEnqueueUSMMemcpy(ordered, true, count, counter, sizeof count, 0, NULL, NULL));
-    printf("%s %.3f %d\n", name, times[BATCHES / 2], count[0]);
+    CHECK(urEnqueueUSMMemcpy(ordered, true, count, ur.counter, sizeof count, 0, NULL, NULL));
+    printf("%s %.3f %d\n", name, median(times + 1, BATCHES - 1), count[0]);
 }
 
 int main(int argc, char **argv)
 {
-    static uint8_t image[1 << 16];
-    FILE *file = argc == 2 ? fopen(argv[1], "rb") : NULL;
-    if (!file)
+    if (argc != 2)
         return fprintf(stderr, "usage: ur_overheads increment.{spv,ptx}\n"), 2;
-    size_t size = fread(image, 1, sizeof image - 1, file);
-    fclose(file);
-    const uint8_t *images = image;
-
-    ur_adapter_handle_t adapter;
-    ur_platform_handle_t platform;
-    ur_program_handle_t program;
-    CHECK(urLoaderInit(0, NULL));
-    CHECK(urAdapterGet(1, &adapter, NULL));
-    CHECK(urPlatformGet(adapter, 1, &platform, NULL));
-    CHECK(urDeviceGet(platform, UR_DEVICE_TYPE_ALL, 1, &device, NULL));
-    CHECK(urContextCreate(1, &device, NULL, &context));
-    ur_queue_properties_t any_order = {UR_STRUCTURE_TYPE_QUEUE_PROPERTIES, NULL,
-                                       UR_QUEUE_FLAG_OUT_OF_ORDER_EXEC_MODE_ENABLE};
-    CHECK(urQueueCreate(context, device, NULL, &ordered));
-    CHECK(urQueueCreate(context, device, &any_order, &unordered));
-    if (strstr(argv[1], ".ptx"))
-        CHECK(urProgramCreateWithBinary(context, 1, &device, &size, &images, NULL, &program));
-    else
-        CHECK(urProgramCreateWithIL(context, image, size, NULL, &program));
-    CHECK(urProgramBuild(context, program, ""));
-    CHECK(urKernelCreate(program, "increment", &kernel));
-    CHECK(urUSMDeviceAlloc(context, device, NULL, NULL, ITEMS * sizeof(int), &counter));
+    open_increment(argv[1]);
+    ordered = open_queue(true);
+    unordered = open_queue(false);
 
     measure("ur_launch_and_wait", launch_and_wait);
     measure("ur_in_order_stream", in_order_stream);
