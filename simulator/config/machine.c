@@ -66,19 +66,26 @@ static const device_field device_fields[] = {
 };
 #undef FIELD
 
+static const char *quote_hint(const us_json_field *field)
+{
+    return json_is_string(field->value) ? ", without quotes" : "";
+}
+
+/* Takes 16.0 and 16e9 too. A double holds every number up to MEMORY_LIMIT exactly. */
 static bool read_number(const us_json_field *field, uint64_t least, uint64_t most, uint64_t *out)
 {
-    *out = (uint64_t)json_integer_value(field->value);
-    if (json_is_integer(field->value) && *out >= least && *out <= most)
-        return true;
-    return us_json_refuse(field, "must be a whole number from %" PRIu64 " to %" PRIu64, least,
-                          most);
+    double number = json_is_number(field->value) ? json_number_value(field->value) : -1;
+    *out = number >= (double)least && number <= (double)most ? (uint64_t)number : least;
+    return (double)*out == number ||
+           us_json_refuse(field, "must be a whole number from %" PRIu64 " to %" PRIu64 "%s", least,
+                          most, quote_hint(field));
 }
 
 static bool read_flag(const us_json_field *field, bool *out)
 {
     *out = json_is_true(field->value);
-    return json_is_boolean(field->value) || us_json_refuse(field, "must be true or false");
+    return json_is_boolean(field->value) ||
+           us_json_refuse(field, "must be true or false%s", quote_hint(field));
 }
 
 static bool read_numbers(const us_json_field *field, const device_field *format, uint32_t *out)
@@ -249,9 +256,9 @@ static bool read_machine(const us_json_field *root, us_machine *machine)
     if (!json_is_object(root->value))
         return us_json_refuse(root, "must be an object");
     us_json_field field = us_json_member(root, "version");
-    if (json_integer_value(field.value) != FORMAT_VERSION)
-        return us_json_refuse(&field, "must be %d, the version that this Understudy reads",
-                              FORMAT_VERSION);
+    if (json_number_value(field.value) != FORMAT_VERSION)
+        return us_json_refuse(&field, "must be %d, the version that this Understudy reads%s",
+                              FORMAT_VERSION, quote_hint(&field));
     if (!check_keys(root))
         return false;
     field = us_json_member(root, "gpu_aware_mpi");

@@ -1,26 +1,45 @@
 #include "simulator/config/suppressions.h"
 
 #include "simulator/config/kinds.h"
+#include "support/numbers.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+/* With those that pasting and joining files leave: no-break and zero-width spaces, and the BOM. */
+static const char *const blanks[] = {" ", "\t", "\xC2\xA0", "\xE2\x80\x8B", "\xEF\xBB\xBF"};
+
+static char *skip_blanks(char *text)
+{
+    for (size_t i = 0; i < US_COUNT(blanks);) {
+        size_t length = strlen(blanks[i]);
+        bool found = strncmp(text, blanks[i], length) == 0;
+        text += found ? length : 0;
+        i = found ? 0 : i + 1;
+    }
+    return text;
+}
+
+/* Cuts off the blanks at both ends, and a comment: a '#' that begins a word. */
 static char *trim(char *text)
 {
-    static const char blanks[] = " \t\r";
-    text += strspn(text, blanks);
-    for (size_t length = strlen(text); length && strchr(blanks, text[length - 1]);)
-        text[--length] = 0;
+    text = skip_blanks(text);
+    char *end = text;
+    for (char *at = text; *at && (*at != '#' || (at == end && at != text)); at = skip_blanks(end))
+        end = at + 1;
+    *end = 0;
     return text;
 }
 
 /* Returns what is wrong with the line, or NULL. */
 static const char *parse_line(char *line, us_suppressions *list)
 {
-    if (!*line || *line == '#' || strcmp(line, "version 1") == 0)
+    if (!*line)
         return NULL;
     if (strncmp(line, "version", strlen("version")) == 0)
-        return "this Understudy reads only 'version 1'";
+        return strcmp(skip_blanks(line + strlen("version")), "1") == 0
+                   ? NULL
+                   : "this Understudy reads only 'version 1'";
     char *colon = strchr(line, ':');
     if (!colon)
         return "expected KIND:PATTERN";
@@ -29,8 +48,10 @@ static const char *parse_line(char *line, us_suppressions *list)
     us_suppression entry = {strcmp(kind, "*") == 0 ? US_CHECKS_ALL
                                                    : us_kinds_named(kind, strlen(kind)),
                             trim(colon + 1)};
+#define X(ID, name, hint) ", " name
     if (!entry.kinds)
-        return "there is no such kind of finding";
+        return "there is no such kind of finding; the kinds are *, memory" US_FINDING_KINDS(X);
+#undef X
     if (!*entry.pattern)
         return "the pattern is empty; '*' matches everything";
     list->entries[list->count++] = entry;

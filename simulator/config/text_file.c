@@ -7,9 +7,20 @@
 
 enum { SIZE_LIMIT = 1 << 20 };
 
-char *us_text_file_read(const char *path, us_log *log)
+static void make_plain(char *text)
 {
     static const char mark[] = "\xEF\xBB\xBF";
+    const char *from = text + (strncmp(text, mark, strlen(mark)) == 0 ? strlen(mark) : 0);
+    for (; *from; from++)
+        if (*from != '\r')
+            *text++ = *from;
+        else if (from[1] != '\n')
+            *text++ = '\n';
+    *text = 0;
+}
+
+char *us_text_file_read(const char *path, us_log *log)
+{
     const char *problem = NULL;
     char *text = malloc(SIZE_LIMIT + 1);
     FILE *file = text ? fopen(path, "re") : NULL;
@@ -19,7 +30,7 @@ char *us_text_file_read(const char *path, us_log *log)
     else if (size > SIZE_LIMIT)
         problem = "it is larger than 1 MiB";
     else if (memchr(text, 0, size))
-        problem = "it is not UTF-8 text";
+        problem = "it is not UTF-8 text: it has NUL bytes, as UTF-16 does";
     if (file)
         (void)fclose(file);
     if (problem || !text) {
@@ -28,7 +39,6 @@ char *us_text_file_read(const char *path, us_log *log)
         return NULL;
     }
     text[size] = 0;
-    if (strncmp(text, mark, strlen(mark)) == 0)
-        memmove(text, text + strlen(mark), size + 1 - strlen(mark));
+    make_plain(text);
     return text;
 }

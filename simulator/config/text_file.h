@@ -2,6 +2,6 @@
 #pragma once
 #include "support/log.h"
 
-/* The whole file without a byte-order mark, NUL-terminated; the caller frees it. On failure
- * returns NULL, and the log says why. */
+/* The whole file without a byte-order mark, with LF for each line end, and NUL-terminated; the
+ * caller frees it. On failure returns NULL, and the log says why. */
 char *us_text_file_read(const char *path, us_log *log);

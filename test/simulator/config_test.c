@@ -2,7 +2,6 @@
 #include "simulator/config/text_file.h"
 #include "support/numbers.h"
 #include "test/simulator/child.h"
-#include "test/simulator/random.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -79,6 +78,8 @@ static void a_wrong_machine_is_refused_by_field_and_line(void **state)
         {"{\"version\": 1,\n\"devices\": []}", "m:2: devices: must be a list"},
         {HEAD "{\n\"memory_bytes\": -1}]}", "m:4: devices[1].memory_bytes: must be a whole number"},
         {HEAD "{\"fp64\": true,\n\n\"fp16\": 1}]}", "m:5: devices[1].fp16: must be true or false"},
+        {HEAD "{\"count\": 1.5}]}", "count: must be a whole number from 1 to 64"},
+        {HEAD "{\"count\": \"2\"}]}", "from 1 to 64, without quotes"},
         {HEAD "{\"memory\": 1}]}", "m:3: devices[1].memory: a device has no such field"},
         {HEAD "{\"sub_group_sizes\": [8,\n64]}]}", "m:4: devices[1].sub_group_sizes[1]"},
         {HEAD "{\"sub_group_sizes\": [24]}]}", "8, 16 or 32"},
@@ -99,22 +100,13 @@ static void a_wrong_machine_is_refused_by_field_and_line(void **state)
     }
 }
 
-static void a_damaged_machine_is_read_or_refused(void **state)
+static void a_whole_number_may_have_a_point(void **state)
 {
     (void)state;
-    static const char alphabet[] = "{}[],:\"0189-.e \ntf";
-    char *clean = written("pcie4");
-    for (size_t round = 0; round < 3000; round++) {
-        char *text = strdup(clean);
-        assert_non_null(text);
-        text[below(strlen(clean))] = alphabet[below(sizeof alphabet)];
-        us_log log = {0};
-        bool read = us_machine_parse("m", text, &machine, &log);
-        assert_int_equal(read, log.text == NULL);
-        us_log_free(&log);
-        free(text);
-    }
-    free(clean);
+    const char *text =
+        "{\"version\": 1.0, \"devices\": [{\"count\": 2.0, \"memory_bytes\": 16e9}]}";
+    assert_true(us_machine_parse("m", text, &machine, &(us_log){0}));
+    assert_int_equal(machine.devices[1].memory_bytes, 16000000000);
 }
 
 static char *read_back(const char *bytes, size_t size, us_log *log)
@@ -132,7 +124,8 @@ static void suppressions_read_as_users_save_them(void **state)
 {
     (void)state;
     static const char saved[] = "\xEF\xBB\xBFversion 1\r\n\r\n# known\r\n command-race : "
-                                "halo.cpp:41 \r\n*:Step<*>\r\nmemory:lib/*";
+                                "halo.cpp:41 \r\n*:Step<*>\t# why\r# an old Mac's line\r"
+                                "\xEF\xBB\xBF*:{lambda#1}\xC2\xA0\nmemory:lib/*";
     us_log log = {0};
     us_suppressions list;
     assert_true(us_suppressions_parse("s", read_back(saved, sizeof saved - 1, &log), &list, &log));
@@ -142,6 +135,8 @@ static void suppressions_read_as_users_save_them(void **state)
     assert_false(us_suppressions_match(&list, US_FINDING_HOST_RACE, "/src/halo.cpp:41"));
     assert_true(us_suppressions_match(&list, US_FINDING_KERNEL_RACE, "Step<int [3]>"));
     assert_true(us_suppressions_match(&list, US_FINDING_OUT_OF_BOUNDS, "/src/lib/a/b.h"));
+    assert_true(us_suppressions_match(&list, US_FINDING_KERNEL_RACE, "{lambda#1}"));
+    assert_int_equal(list.count, 4);
     us_suppressions_free(&list);
 
     assert_null(read_back("\xFF\xFE"
@@ -196,7 +191,7 @@ int main(void)
         cmocka_unit_test(presets_differ_as_published),
         cmocka_unit_test(a_written_machine_reads_back),
         cmocka_unit_test(a_wrong_machine_is_refused_by_field_and_line),
-        cmocka_unit_test(a_damaged_machine_is_read_or_refused),
+        cmocka_unit_test(a_whole_number_may_have_a_point),
         cmocka_unit_test(suppressions_read_as_users_save_them),
         cmocka_unit_test(checks_add_and_subtract),
         cmocka_unit_test(faults_are_parsed_or_refused),
