@@ -5,7 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifdef __SANITIZE_ADDRESS__
+enum { CHUNK_BYTES = 0 }; /* a chunk for each allocation, so that an overrun is seen */
+#else
 enum { CHUNK_BYTES = 32 << 10 };
+#endif
 
 struct us_arena_chunk {
     struct us_arena_chunk *previous;

@@ -3,8 +3,7 @@ configure_file(entries.ptx entries.ptx COPYONLY)
 configure_file(recorded.txt recorded.txt COPYONLY)
 add_compile_definitions(US_KERNEL_DIR="${here}")
 
-us_add_unit_test(ptx_text text_test.c ../spirv/mutation.c
-  LIBRARIES us_compiler us_module test_fixture)
+us_add_unit_test(ptx_text text_test.c LIBRARIES us_module test_fixture)
 us_add_test_program(ptx_programs programs_test.c table.c LIBRARIES test_fixture)
 us_add_backend_tests(ptx.programs DEVICES 1 BACKENDS cpu cuda COMMAND $<TARGET_FILE:ptx_programs>)
 

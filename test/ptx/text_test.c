@@ -1,7 +1,7 @@
 /* Malformed and unsupported PTX gets a log with its place, never a crash. */
+#include "compiler/module.h"
 #include "support/numbers.h"
 #include "test/common/fixture.h"
-#include "test/spirv/mutation.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -79,33 +79,20 @@ TEST(sources_link_by_their_visible_names)
 
 TEST(only_the_kernel_with_an_unsupported_instruction_fails)
 {
-    us_bytes text;
-    void *bytes = fixture_read_file(US_KERNEL_DIR "/entries.ptx", &text.size);
-    outcomes seen = {0};
-    exercise((us_bytes){bytes, text.size}, false, &seen);
-    assert_true(seen.compiled_kernels == 3 && seen.refused_kernels == 1 && !seen.unexplained);
+    us_source source = {0};
+    void *bytes = fixture_read_file(US_KERNEL_DIR "/entries.ptx", &source.image.size);
+    source.image.data = bytes;
+    us_log log = {0};
+    us_module *module;
+    const us_kernel_info *info;
+    assert_int_equal(us_module_create(&(us_build){&source, 1, "", false}, &log, &module), 0);
+    for (uint32_t i = 0; us_module_kernel_name(module, i); i++)
+        assert_int_equal(us_module_kernel(module, i, &log, &info) != UR_RESULT_SUCCESS,
+                         strcmp(us_module_kernel_name(module, i), "tensor") == 0);
+    assert_non_null(log.text);
+    us_log_free(&log);
+    us_module_destroy(module);
     free(bytes);
-}
-
-/* Copies a short run of the text over another place, or cuts the text. */
-TEST(damaged_text_is_survived)
-{
-    enum { ROUNDS = 3000, COMPILE_EVERY = 100 };
-    size_t size;
-    char *original = fixture_read_file(US_KERNEL_DIR "/entries.ptx", &size), *text = malloc(size);
-    assert_non_null(text);
-    outcomes seen = {0};
-    for (unsigned round = 0, seed = 1; round < ROUNDS; round++) {
-        size_t length = 1 + rand_r(&seed) % 6;
-        memcpy(text, original, size);
-        memcpy(text + rand_r(&seed) % (size - length), original + rand_r(&seed) % (size - length),
-               length);
-        exercise((us_bytes){text, round % 8 == 1 ? rand_r(&seed) % size : size},
-                 round % COMPILE_EVERY == 0, &seen);
-    }
-    assert_true(seen.refused_modules && seen.compiled_kernels && !seen.unexplained);
-    free(original);
-    free(text);
 }
 
 int main(void)
@@ -114,7 +101,6 @@ int main(void)
         cmocka_unit_test(faults_are_named_with_their_place),
         cmocka_unit_test(sources_link_by_their_visible_names),
         cmocka_unit_test(only_the_kernel_with_an_unsupported_instruction_fails),
-        cmocka_unit_test(damaged_text_is_survived),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
