@@ -160,7 +160,10 @@ static void run_code(dice *d, us_cpu_entry *entry, const us_cpu_traits *traits, 
         traits->scratch_fixed + traits->scratch_per_item * us_round_up(items_of(shape->local), 64);
     fenced local = filled(3 * (size_t)MAX_GROUP, true),
            scratch = filled(us_round_up(scratch_bytes, US_LOCAL_ALIGN) / 4, roll(d, 2));
-    us_cpu_worker worker = {local.data, 4 * local.words, scratch.data, scratch_bytes, NULL};
+    us_cpu_worker worker = {.local = local.data,
+                            .local_bytes = 4 * local.words,
+                            .scratch = scratch.data,
+                            .scratch_bytes = scratch_bytes};
     for (unsigned corner = 0; corner < 8; corner++) {
         us_cpu_box box;
         bool empty = false;
