@@ -1,6 +1,7 @@
 #include "simulator/simulator.h"
 
 #include "backends/common/defaults.h"
+#include "backends/native_cpu/print.h"
 #include "simulator/hazard/trap.h"
 #include "simulator/memory/address_space.h"
 #include "simulator/memory/memory.h"
@@ -153,6 +154,7 @@ static ur_result_t start(const us_host *host)
             pick_sub_group_size(&us_sim.units[i].info);
         unit_list[i] = &us_sim.units[i];
     }
+    us_print_find_text = us_launch_find_text;
     us_run_note(US_RUN_USED);
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
     started = true;

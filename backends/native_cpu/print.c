@@ -18,6 +18,13 @@ typedef struct {
     char letter;
 } conversion;
 
+const char *(*us_print_find_text)(const char *address);
+
+static const char *text_at(const char *address)
+{
+    return us_print_find_text ? us_print_find_text(address) : address;
+}
+
 static const char *take(argument_block *block, size_t size)
 {
     block->offset = us_round_up(block->offset, size) + size;
@@ -117,7 +124,7 @@ static void print_element(FILE *out, const conversion *c, const char *bytes, siz
     } else if (is_one_of(c->letter, "sp")) {
         const void *pointer;
         memcpy((void *)&pointer, bytes, sizeof pointer);
-        fprintf(out, format, c->width, c->precision, pointer);
+        fprintf(out, format, c->width, c->precision, c->letter == 's' ? text_at(pointer) : pointer);
     } else {
         fprintf(out, format, c->width, c->precision, read_real(bytes, size));
     }
@@ -143,6 +150,7 @@ static void print_argument(FILE *out, const conversion *c, argument_block *block
 bool us_print(FILE *out, const char *format, const void *values)
 {
     argument_block block = {.bytes = values};
+    format = text_at(format);
     flockfile(out);
     const char *percent;
     while ((percent = strchr(format, '%'))) {

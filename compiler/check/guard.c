@@ -263,38 +263,8 @@ static void guard(us_checker *checker, const us_memory_access *access, const lim
     us_replace(in, made.value);
 }
 
-/* printf reads its strings by itself, so it needs the addresses that kernels touch. One that the
- * kernel may not read is replaced. */
-static void shift_string(us_checker *checker, LLVMValueRef in)
-{
-    us_ir *ir = checker->ir;
-    LLVMBuilderRef b = ir->builder;
-    static const char stand_in[] = "(invalid)";
-    LLVMValueRef string = LLVMGetOperand(in, 0);
-    if (LLVMTypeOf(string) != ir->ptr || !us_check_provenance(checker, string)->roots)
-        return;
-    LLVMValueRef base = us_check_bound(checker, string, US_BASE);
-    LLVMValueRef size = us_check_bound(checker, string, US_SIZE);
-    LLVMValueRef shift = us_check_bound(checker, string, US_SHIFT);
-    us_build_before(ir, in);
-    LLVMValueRef offset = LLVMBuildSub(b, LLVMBuildPtrToInt(b, string, ir->i64, ""), base, "");
-    LLVMSetOperand(in, 0,
-                   LLVMBuildSelect(b, LLVMBuildICmp(b, LLVMIntULT, offset, size, ""),
-                                   us_byte_offset(ir, string, shift),
-                                   us_check_constant(ir, NULL, stand_in, sizeof stand_in), ""));
-}
-
-static void shift_strings(us_checker *checker)
-{
-    US_EACH_INSTRUCTION (checker->ir->kernel, in) {
-        if (us_builtin_of(in) == US_PRINTF || us_get_metadata(checker->ir, in, "us.string"))
-            shift_string(checker, in);
-    }
-}
-
 void us_check_guard_accesses(us_checker *checker)
 {
-    shift_strings(checker);
     limits *all = US_NEW(&checker->ir->arena, limits, checker->accesses.count);
     for (unsigned i = 0; i < checker->accesses.count; i++)
         all[i] = limits_of(checker, &checker->accesses.at[i]);

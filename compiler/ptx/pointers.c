@@ -257,8 +257,6 @@ void ptx_recover_pointers(us_ir *ir)
 {
     recover_shared(ir);
     recover_generic(ir);
-    if (ptx_mark_strings(ir))
-        recover_generic(ir);
     us_ir_passes(ir, "function(adce)");
     merge_shared_variables(ir);
 }

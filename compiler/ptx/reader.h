@@ -85,9 +85,6 @@ us_term ptx_shared_offset(us_ir *ir, us_term pointer, us_term offset); /* notes 
 /* On the inlined kernel, with its registers promoted. */
 void ptx_recover_pointers(us_ir *ir);
 
-/* strings.c: once pointers are recovered. Returns whether there are new ones to recover. */
-bool ptx_mark_strings(us_ir *ir);
-
 /* memory.c: a loop of atom.cas commonly takes its first guess with a plain load, which any value
  * would serve. Once pointers are recovered, this makes such loads atomic, as they are no race. */
 void ptx_relax_first_guesses(us_ir *ir);

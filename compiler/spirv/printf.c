@@ -15,7 +15,6 @@ typedef struct {
     uint32_t next; /* the word of the next argument */
     US_LIST(char) format;
     US_LIST(us_term) values;
-    us_map strings; /* the values that %s takes */
 } call;
 
 static bool keeps_address(const spv_inst *in)
@@ -116,8 +115,6 @@ static const char *add_conversion(call *c, const char *text)
         cut = length[1] == 'h' ? c->r->ir->i8 : c->r->ir->i16;
     unsigned lanes = add_argument(c, *letter == 'd' || *letter == 'i',
                                   is_integer ? is_long : type->bits > 32 && *letter != 'c', cut);
-    if (*letter == 's' && c->values.at)
-        us_map_put(c->r->ir, &c->strings, c->values.at[c->values.count - 1], c);
     for (unsigned i = 0; i < lanes; i++) {
         append(c, ",", i != 0);
         append(c, text, prefix);
@@ -146,11 +143,7 @@ static us_term pack_values(const call *c)
     for (unsigned i = 0; i < c->values.count; i++) {
         uint64_t size = us_size_of(ir, LLVMTypeOf(c->values.at[i]));
         offset = us_round_up(offset, size);
-        us_term store = spv_store(ir, c->values.at[i],
-                                  spv_element(ir, block, 1, us_i64(ir, (int64_t)offset)), size);
-        /* For the checker: printf will read through this pointer. */
-        if (us_map_get(&c->strings, c->values.at[i]))
-            us_set_metadata(ir, store, "us.string", NULL, 0);
+        spv_store(ir, c->values.at[i], spv_element(ir, block, 1, us_i64(ir, (int64_t)offset)), size);
         offset += size;
     }
     return block;

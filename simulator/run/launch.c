@@ -1,6 +1,7 @@
 #include "simulator/run/launch.h"
 
 #include "backends/native_cpu/pool.h"
+#include "simulator/hazard/plain_memory.h"
 #include "simulator/kernel/checks.h"
 #include "simulator/run/program.h"
 #include "simulator/state.h"
@@ -17,6 +18,19 @@ static _Atomic unsigned compiling;
 bool us_launch_is_compiling(void)
 {
     return compiling > 0;
+}
+
+const char *us_launch_find_text(const char *address)
+{
+    static const char stand_in[] = "(invalid)";
+    const us_allocation *allocation = us_allocation_find((uintptr_t)address);
+    if (!allocation) {
+        us_box first_byte = {.offset = (uintptr_t)address, .extent = {1, 1, 1}};
+        return !address || us_plain_memory_is_mapped(&first_byte) ? address : stand_in;
+    }
+    if (!us_allocation_holds(allocation, (uintptr_t)address, 1))
+        return stand_in;
+    return (const char *)allocation->alias + ((uintptr_t)address - allocation->base);
 }
 
 void us_sim_suggest_local_size(us_unit *unit, us_function *function, us_range *range)

@@ -9,6 +9,8 @@ ur_result_t us_launch_prepare(us_unit *unit, const us_launch *launch, us_command
 ur_result_t us_launch_run(us_command *command, us_log *cause);
 
 bool us_launch_is_compiling(void); /* on any thread */
+/* For us_print_find_text. Gives a stand-in for a pointer that leads nowhere. */
+const char *us_launch_find_text(const char *address);
 
 /* These are us_backend's. */
 void us_sim_suggest_local_size(us_unit *unit, us_function *function, us_range *range);
