@@ -39,6 +39,16 @@ typedef struct us_allocation {
 /* The allocation, live or freed, whose slot holds `address`; NULL for plain host memory. */
 us_allocation *us_allocation_find(uintptr_t address);
 
+/* Host memory of the program's own that a vendor driver has registered, and that holds `address`;
+ * or NULL. Kernels reach it as an allocation with no slot, and to copies it stays plain memory. */
+us_allocation *us_registered_find(uintptr_t address);
+
+static inline us_allocation *us_allocation_for_kernel(uintptr_t address)
+{
+    us_allocation *allocation = us_allocation_find(address);
+    return allocation ? allocation : us_registered_find(address);
+}
+
 static inline bool us_allocation_holds(const us_allocation *allocation, uintptr_t address,
                                        uint64_t size)
 {

@@ -19,3 +19,11 @@ ur_result_t us_gate_create(const char *what, us_marker **out);
 ur_result_t us_gate_open(us_marker *gate, us_marker *after);
 
 void us_marker_retain(us_marker *marker); /* marker_release ends each reference */
+
+/* As instance_load, with the variables in memory of this kind. */
+ur_result_t us_instance_load_into(us_unit *unit, us_code *code, us_memory_kind kind,
+                                  us_instance **out);
+
+/* Lets kernels reach plain host memory. Ranges must not overlap. */
+ur_result_t us_registered_add(us_unit *unit, void *start, size_t size, us_origin *origin);
+void us_registered_remove(void *start);

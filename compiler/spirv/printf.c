@@ -143,7 +143,8 @@ static us_term pack_values(const call *c)
     for (unsigned i = 0; i < c->values.count; i++) {
         uint64_t size = us_size_of(ir, LLVMTypeOf(c->values.at[i]));
         offset = us_round_up(offset, size);
-        spv_store(ir, c->values.at[i], spv_element(ir, block, 1, us_i64(ir, (int64_t)offset)), size);
+        spv_store(ir, c->values.at[i], spv_element(ir, block, 1, us_i64(ir, (int64_t)offset)),
+                  size);
         offset += size;
     }
     return block;

@@ -22,6 +22,7 @@ typedef struct {
 static watch watches[WATCH_LIMIT]; /* oldest first */
 static size_t watch_count;
 static _Atomic size_t guard_count;
+static size_t kernels_running; /* which may be writing registered memory */
 
 static bool is_plain(const us_box *box)
 {
@@ -42,6 +43,12 @@ bool us_plain_memory_is_mapped(const us_box *box)
 {
     uintptr_t start = box->offset & ~(us_page_size() - 1);
     return msync((void *)start, box->offset + us_box_span(box) - start, MS_ASYNC) == 0;
+}
+
+us_allocation *us_plain_memory_registration(const us_box *box)
+{
+    us_allocation *range = is_plain(box) ? us_registered_find(box->offset) : NULL;
+    return range && us_allocation_holds(range, box->offset, us_box_span(box)) ? range : NULL;
 }
 
 /* A fault on the stack of a function that has returned would leave no room for the handler. */
@@ -69,7 +76,7 @@ void us_plain_memory_prepare(us_sim_task *task)
     /* Without the check for invalid pointers, kernels may touch plain memory as well. */
     task->may_guard = US_CHECKING(HOST_RACE) && US_CHECKING(INVALID_POINTER) &&
                       is_plain(&task->to) && whole_pages(&task->to).end &&
-                      !is_on_this_stack(task->to.offset);
+                      !is_on_this_stack(task->to.offset) && !us_registered_find(task->to.offset);
 }
 
 static uint64_t hash_of(const us_box *box)
@@ -111,6 +118,8 @@ static void lift(watch *watched)
 static void verify(const watch *watched)
 {
     const char *summary = NULL;
+    if (kernels_running && us_registered_find(watched->box.offset))
+        return;
     if (!us_plain_memory_is_mapped(&watched->box))
         summary = "the host frees what a copy uses, and has not waited for it";
     else if (!watched->guarded.end && hash_of(&watched->box) != watched->hash)
@@ -192,6 +201,7 @@ static bool source_is_watched(const us_command *command)
 
 void us_plain_memory_before_run(us_command *command)
 {
+    kernels_running += command->task->kind == US_WORK_LAUNCH;
     if (!us_plain_memory_is_used(command))
         return;
     us_sim_task *task = command->task;
@@ -211,8 +221,25 @@ void us_plain_memory_before_run(us_command *command)
     copies_running++;
 }
 
+/* What a kernel has written in registered memory is not the host's doing. */
+static void excuse_kernel(const us_footprint *footprint)
+{
+    for (uint32_t i = 0; i < footprint->count; i++) {
+        const us_touch *touch = &footprint->touches[i];
+        if (!touch->allocation || !us_access_writes(touch->mode))
+            continue;
+        us_extent bytes = us_byte_set_bounds(&touch->bytes);
+        make_way(&(us_box){.offset = touch->allocation->base + bytes.begin,
+                           .extent = {bytes.end - bytes.begin, 1, 1}},
+                 true, false);
+    }
+    kernels_running--;
+}
+
 void us_plain_memory_after_run(us_command *command)
 {
+    if (command->state == US_RUNNING && command->task->kind == US_WORK_LAUNCH)
+        excuse_kernel(&command->task->footprint);
     if (command->state != US_RUNNING || !us_plain_memory_is_used(command))
         return;
     if (--copies_running)

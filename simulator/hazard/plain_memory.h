@@ -24,3 +24,5 @@ bool us_plain_memory_is_guarded(void); /* anywhere; needs no lock */
 bool us_plain_memory_trapped(const us_trap *trap, size_t size);
 
 bool us_plain_memory_is_mapped(const us_box *box); /* needs no lock */
+/* The registered range that holds all of a box of plain memory, or NULL. Needs no lock. */
+us_allocation *us_plain_memory_registration(const us_box *box);

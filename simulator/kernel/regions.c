@@ -87,7 +87,7 @@ void us_find_roots(us_checked_launch *launch)
         uint64_t pointer;
         memcpy(&pointer, (const char *)launch->cpu->args + kernel->root_offsets[root],
                sizeof pointer);
-        launch->root_allocations[root] = us_allocation_find(pointer);
+        launch->root_allocations[root] = us_allocation_for_kernel(pointer);
         launch->roots[root] = *host_view(launch, pointer);
     }
     for (uint32_t root = 0; root < kernel->root_count; root++) {
@@ -102,7 +102,7 @@ us_region *us_region_at(us_seat *seat, uint64_t address)
 {
     if (seat->local.data && address - seat->local.view.base <= seat->local.size)
         return &seat->local;
-    us_allocation *allocation = us_allocation_find(address);
+    us_allocation *allocation = us_allocation_for_kernel(address);
     if (!allocation)
         return NULL;
     void **slot =

@@ -106,16 +106,12 @@ ur_result_t us_sim_allocate(us_unit *unit, const us_allocation_request *request,
     return result;
 }
 
-us_allocation *us_memory_unaccounted(us_unit *unit, size_t size, size_t alignment, bool reservation)
+us_allocation *us_memory_unaccounted(us_unit *unit, const us_allocation_request *request)
 {
     us_sim_lock();
-    us_allocation *allocation =
-        create(unit->index,
-               &(us_allocation_request){US_MEMORY_DEVICE, size, alignment, reservation, NULL});
-    if (allocation) {
+    us_allocation *allocation = create(unit->index, request);
+    if (allocation)
         allocation->starts_defined = true;
-        allocation->is_reservation = reservation;
-    }
     us_sim_unlock();
     return allocation;
 }

@@ -10,10 +10,9 @@ void us_sim_free_after(us_unit *unit, us_memory_kind kind, void *memory, size_t 
                        us_marker *after, us_origin *origin);
 uint64_t us_sim_free_bytes(us_unit *unit);
 
-/* Device memory that is in no account and counts as written; us_memory_drop ends it. It holds a
- * program's variables, or is a reservation of addresses. NULL without memory. */
-us_allocation *us_memory_unaccounted(us_unit *unit, size_t size, size_t alignment,
-                                     bool reservation);
+/* Memory that is in no account and counts as written; us_memory_drop ends it. It holds a program's
+ * variables, or is a reservation of addresses. NULL without memory. */
+us_allocation *us_memory_unaccounted(us_unit *unit, const us_allocation_request *request);
 void us_memory_drop(us_allocation *allocation);
 
 /* The rest need the lock. A NULL unit stands for the host. */

@@ -24,9 +24,13 @@ static size_t granularity(us_unit *unit)
 static ur_result_t reserve(us_unit *unit, const void *hint, size_t size, void **out)
 {
     (void)hint;
-    us_allocation *allocation = us_memory_unaccounted(unit, size, GRANULARITY, true);
-    *out = allocation ? (void *)allocation->base : NULL;
-    return allocation ? UR_RESULT_SUCCESS : us_sim_out_of_memory();
+    us_allocation *allocation = us_memory_unaccounted(
+        unit, &(us_allocation_request){US_MEMORY_DEVICE, size, GRANULARITY, true, NULL});
+    if (!allocation)
+        return us_sim_out_of_memory();
+    allocation->is_reservation = true;
+    *out = (void *)allocation->base;
+    return UR_RESULT_SUCCESS;
 }
 
 static void unreserve(us_unit *unit, void *start, size_t size)

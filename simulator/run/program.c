@@ -4,6 +4,7 @@
 #include "simulator/intern.h"
 #include "simulator/kernel/checks.h"
 #include "simulator/memory/memory.h"
+#include "simulator/simulator.h"
 #include "simulator/state.h"
 
 #include <inttypes.h>
@@ -93,12 +94,13 @@ ur_result_t us_function_kernel(us_function *function, const us_unit *unit, us_lo
     return us_cpu_program_kernel(function->code->program, function->index, &settings, log, out);
 }
 
-ur_result_t us_sim_instance_load(us_unit *unit, us_code *code, us_instance **out)
+ur_result_t us_instance_load_into(us_unit *unit, us_code *code, us_memory_kind kind,
+                                  us_instance **out)
 {
     size_t size = us_module_variables_size(code->module);
+    us_allocation_request request = {kind, size, US_LOCAL_ALIGN, false, NULL};
     us_instance *instance = *out = calloc(1, sizeof *instance);
-    if (!instance || (size && !(instance->variables =
-                                    us_memory_unaccounted(unit, size, US_LOCAL_ALIGN, false)))) {
+    if (!instance || (size && !(instance->variables = us_memory_unaccounted(unit, &request)))) {
         free(instance);
         *out = NULL;
         return us_sim_out_of_memory();
@@ -108,6 +110,11 @@ ur_result_t us_sim_instance_load(us_unit *unit, us_code *code, us_instance **out
         us_module_variables_init(code->module, instance->variables->base,
                                  instance->variables->alias);
     return UR_RESULT_SUCCESS;
+}
+
+ur_result_t us_sim_instance_load(us_unit *unit, us_code *code, us_instance **out)
+{
+    return us_instance_load_into(unit, code, US_MEMORY_DEVICE, out);
 }
 
 void us_sim_instance_unload(us_instance *instance)

@@ -118,7 +118,8 @@ static size_t check_side(const us_command *command, const us_box *box, us_access
                    box, mode);
             return 0;
         }
-        if (command->task->kind == US_WORK_FILL && !command->internal)
+        if (command->task->kind == US_WORK_FILL && !command->internal &&
+            !us_plain_memory_registration(box))
             report(US_FINDING_INVALID_POINTER, "plain host memory", command, box, mode);
         return box->extent[0];
     }
@@ -174,10 +175,11 @@ bool us_transfer_is_brief(const us_command *command)
 
 static void leave_footprint(us_footprint *footprint, const us_box *box, us_access_mode mode)
 {
-    us_touch *touch = us_footprint_add(footprint, box->allocation, mode);
+    us_allocation *registered = us_plain_memory_registration(box);
+    us_touch *touch = us_footprint_add(footprint, registered ? registered : box->allocation, mode);
     uint64_t last = 0;
     for (size_t row = 0; touch && row < us_box_rows(box); row++) {
-        uint64_t begin = us_box_row(box, row);
+        uint64_t begin = us_box_row(box, row) - (registered ? registered->base : 0);
         if (begin >= last) /* a set is built upwards, and slices may interleave */
             us_byte_set_add(&touch->bytes, last = begin, begin + box->extent[0]);
     }

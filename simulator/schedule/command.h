@@ -52,6 +52,7 @@ struct us_marker {
     us_command_state state;
     bool internal; /* the core's own, which is never the program's race */
     bool is_closed_gate;
+    bool only_waits;     /* a kernel that spins for a stream; others need not be patient with it */
     bool after_all;      /* that came before it on its stream */
     bool was_overdue;    /* it ran for so long that it may have been waiting for something */
     us_sim_task *task;   /* NULL if there is nothing to run, or no longer */

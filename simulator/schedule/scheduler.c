@@ -123,7 +123,7 @@ static void end_what_is_due(void)
 static uint64_t overdue_at(const us_command *command)
 {
     uint64_t patience_ms = us_sim.settings.seed ? SEEDED_PATIENCE_MS : PATIENCE_MS;
-    return command->start_ns + patience_ms * 1000000;
+    return command->start_ns + (command->only_waits ? 1 : patience_ms) * 1000000;
 }
 
 static bool can_start(void)

@@ -157,6 +157,7 @@ static ur_result_t enqueue(us_stream *stream, const us_work *work, us_command *c
     us_scheduler_enter(command);
     name_actor(&command->actor, stream);
     command->internal = work->internal;
+    command->only_waits = work->command == UR_COMMAND_EVENTS_WAIT;
     command->polls_left =
         FULL_POLL * (us_sim.settings.seed
                          ? 1 + (uint32_t)(us_seeded(~command->actor.number) % SEEDED_LATE_POLLS)

@@ -67,6 +67,11 @@ us_allocation *us_allocation_find(uintptr_t address)
     return index < ALLOCATION_COUNT ? &allocations[index] : NULL;
 }
 
+us_allocation *us_registered_find(__attribute__((unused)) uintptr_t address)
+{
+    return NULL;
+}
+
 void us_report(const us_finding *finding)
 {
     reported |= 1u << finding->kind;

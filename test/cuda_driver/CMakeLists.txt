@@ -2,8 +2,11 @@ if(NOT TARGET driver_cuda)
   return()
 endif()
 
+file(GLOB probe_sources CONFIGURE_DEPENDS probe/*.c)
+add_executable(cuda_probe ${probe_sources})
+target_compile_definitions(cuda_probe PRIVATE CUDA_ENABLE_DEPRECATED)
+add_executable(cuda_misuse misuse.c)
 foreach(name probe misuse)
-  add_executable(cuda_${name} ${name}.c)
   target_link_libraries(cuda_${name} PRIVATE driver_cuda us_cuda_headers Threads::Threads)
   target_compile_options(cuda_${name} PRIVATE -g)
   set_target_properties(cuda_${name} PROPERTIES

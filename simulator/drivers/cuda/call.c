@@ -4,6 +4,8 @@
 
 #include <pthread.h>
 #include <search.h>
+#include <stdatomic.h>
+#include <stdio.h>
 
 bool us_cu_is_initialized;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -44,6 +46,14 @@ CUresult us_cu_result(ur_result_t result, const char *call)
     if (code != CUDA_SUCCESS && code != CUDA_ERROR_OUT_OF_MEMORY && code != CUDA_ERROR_ASSERT)
         us_engine_print_cause(call);
     return code;
+}
+
+CUresult us_cu_refuse(const char *what)
+{
+    static const char *_Atomic told;
+    if (atomic_exchange(&told, what) != what)
+        (void)fprintf(stderr, "understudy: the simulated CUDA driver does not have %s\n", what);
+    return CUDA_ERROR_NOT_SUPPORTED;
 }
 
 /* Objects of one kind that overlap are equal. */

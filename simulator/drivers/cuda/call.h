@@ -37,13 +37,14 @@ extern bool us_cu_is_initialized;
 
 /* Translates the engine's result. Prints a cause that the code alone would not tell. */
 CUresult us_cu_result(ur_result_t result, const char *call);
+/* Says what the driver lacks, and returns CUDA_ERROR_NOT_SUPPORTED. */
+CUresult us_cu_refuse(const char *what);
 
 typedef enum {
     US_CU_CONTEXT,
     US_CU_STREAM,
     US_CU_EVENT,
     US_CU_MEMORY,
-    US_CU_REGISTRATION,
     US_CU_POOL,
     US_CU_PHYSICAL,
     US_CU_RESERVATION,
@@ -51,6 +52,8 @@ typedef enum {
     US_CU_MODULE,
     US_CU_FUNCTION,
     US_CU_LINKER,
+    US_CU_LIBRARY,
+    US_CU_KERNEL,
     US_CU_GRAPH,
     US_CU_NODE,
     US_CU_EXEC,

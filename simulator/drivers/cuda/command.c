@@ -1,22 +1,45 @@
 #include "simulator/drivers/cuda/command.h"
 
-#include "simulator/drivers/cuda/graph.h"
-#include "support/thread.h"
+#include "simulator/drivers/cuda/capture.h"
+#include "simulator/drivers/cuda/memory.h"
+#include "support/numbers.h"
 
-CUresult us_cu_command_copy(us_cu_command *to, const us_cu_command *from)
+/* The block of a launch's arguments is followed by a pointer to each, for the program. */
+static CUresult copy_data(us_cu_command *to, const us_cu_command *from)
 {
-    void *data = malloc(from->data.size + 1);
-    US_CU_REQUIRE(data, OUT_OF_MEMORY);
+    size_t size = us_round_up(from->data.size, sizeof(void *));
+    uint32_t count = from->given.type == CU_GRAPH_NODE_TYPE_KERNEL ? from->info->param_count : 0;
+    char *data = malloc(size + (count + 1) * sizeof(void *));
+    US_CU_REQUIRE(to->data.data = data, OUT_OF_MEMORY);
     if (from->data.size)
         memcpy(data, from->data.data, from->data.size);
-    *to = *from;
-    to->data.data = data;
     if (to->work.kind == US_WORK_LAUNCH)
         to->work.launch.args = data;
     if (to->work.kind == US_WORK_FILL)
         to->work.fill.pattern = to->data;
-    if (to->code)
-        to->code->references++;
+    if (to->given.type == CU_GRAPH_NODE_TYPE_KERNEL) {
+        to->given.kernel.extra = NULL;
+        to->given.kernel.kernelParams = (void **)(data + size);
+        for (uint32_t i = 0; i < count; i++)
+            to->given.kernel.kernelParams[i] = data + from->info->params[i].offset;
+    }
+    return CUDA_SUCCESS;
+}
+
+CUresult us_cu_command_copy(us_cu_command *to, const us_cu_command *from)
+{
+    us_cu_command copy = *from;
+    if (from->given.type == CU_GRAPH_NODE_TYPE_GRAPH) {
+        US_CU_TRY(us_cu_graph_clone(from->given.graph.graph, &copy.given.graph.graph));
+        copy.given.graph.graph->is_owned = true;
+    } else {
+        US_CU_TRY(copy_data(&copy, from));
+    }
+    if (copy.code)
+        copy.code->references++;
+    if (copy.memory)
+        copy.memory->holders++;
+    *to = copy;
     return CUDA_SUCCESS;
 }
 
@@ -25,78 +48,66 @@ void us_cu_command_free(us_cu_command *command)
     free((void *)command->data.data);
     if (command->code)
         us_cu_code_release(command->code);
+    if (command->memory)
+        us_cu_graph_memory_release(command->memory);
+    if (command->given.type == CU_GRAPH_NODE_TYPE_GRAPH)
+        us_cu_destroy(command->given.graph.graph);
 }
 
-CUresult us_cu_describe_host(CUhostFn function, void *data, us_cu_command *out)
+static CUresult describe_child(us_cu_command *model, us_cu_command *out)
 {
-    US_CU_REQUIRE(function, INVALID_VALUE);
-    *out = (us_cu_command){
-        .type = CU_GRAPH_NODE_TYPE_HOST, .host_function = function, .host_data = data};
-    return CUDA_SUCCESS;
+    CUgraph child = us_cu_find(US_CU_GRAPH, model->given.graph.graph);
+    US_CU_REQUIRE(child && !child->capturer, INVALID_VALUE);
+    if (model->given.graph.ownership != CU_GRAPH_CHILD_GRAPH_OWNERSHIP_CLONE)
+        return us_cu_refuse("child graphs that are moved into their parent");
+    US_CU_REQUIRE(!us_cu_graph_has_memory(child), NOT_SUPPORTED);
+    return us_cu_command_copy(out, model);
 }
 
-/* As in NVIDIA's driver, host functions run one at a time. Each waits only for what was enqueued
- * before it, so their order of arrival is always a possible one. */
-typedef struct host_call {
-    STAILQ_ENTRY(host_call) link;
-    CUhostFn function;
-    void *data;
-    us_marker *ready, *gate;
-} host_call;
-
-static STAILQ_HEAD(, host_call) calls = STAILQ_HEAD_INITIALIZER(calls);
-static pthread_mutex_t calls_lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t has_calls = PTHREAD_COND_INITIALIZER;
-
-static void *make_calls(void *unused)
+CUresult us_cu_describe(const CUgraphNodeParams *given, us_cu_command *out)
 {
-    for (;;) {
-        pthread_mutex_lock(&calls_lock);
-        while (STAILQ_EMPTY(&calls))
-            pthread_cond_wait(&has_calls, &calls_lock);
-        host_call *call = STAILQ_FIRST(&calls);
-        STAILQ_REMOVE_HEAD(&calls, link);
-        pthread_mutex_unlock(&calls_lock);
-
-        bool ended;
-        bool is_sound = us_marker_wait_for(call->ready, UINT64_MAX, &ended) == UR_RESULT_SUCCESS;
-        if (is_sound)
-            call->function(call->data);
-        us_gate_open(call->gate, is_sound ? NULL : call->ready);
-        us_engine.marker_release(call->ready);
-        us_engine.marker_release(call->gate);
-        free(call);
+    US_CU_REQUIRE(given, INVALID_VALUE);
+    us_cu_command model = {.given = *given};
+    CUcontext context = NULL;
+    switch (given->type) {
+    case CU_GRAPH_NODE_TYPE_KERNEL: return us_cu_describe_launch(&given->kernel, out);
+    case CU_GRAPH_NODE_TYPE_GRAPH: return describe_child(&model, out);
+    case CU_GRAPH_NODE_TYPE_MEMCPY:
+        US_CU_REQUIRE(given->memcpy.copyParams.srcMemoryType, INVALID_VALUE);
+        US_CU_TRY(us_cu_context(given->memcpy.copyCtx, &context));
+        US_CU_TRY(us_cu_describe_copy(&given->memcpy.copyParams, &model));
+        break;
+    case CU_GRAPH_NODE_TYPE_MEMSET:
+        US_CU_TRY(us_cu_context(given->memset.ctx, &context));
+        US_CU_TRY(us_cu_describe_memset(&given->memset, &model));
+        break;
+    case CU_GRAPH_NODE_TYPE_HOST: US_CU_REQUIRE(given->host.fn, INVALID_VALUE); break;
+    case CU_GRAPH_NODE_TYPE_EMPTY: break;
+    case CU_GRAPH_NODE_TYPE_WAIT_EVENT: US_CU_TRY(us_cu_check_event(given->eventWait.event)); break;
+    case CU_GRAPH_NODE_TYPE_EVENT_RECORD:
+        US_CU_TRY(us_cu_check_event(given->eventRecord.event));
+        model.work.timed = true;
+        break;
+    case CU_GRAPH_NODE_TYPE_MEM_ALLOC:
+        US_CU_TRY(us_cu_graph_memory_create(&model.given.alloc, &model.memory));
+        break;
+    case CU_GRAPH_NODE_TYPE_MEM_FREE:
+        US_CU_TRY(us_cu_graph_memory_retain(given->free.dptr, &model.memory));
+        break;
+    default: return us_cu_refuse("this type of graph node");
     }
-    return unused;
-}
-
-CUresult us_cu_call_later(const us_cu_command *command, us_marker *ready, us_marker **out)
-{
-    static bool has_thread;
-    has_thread = has_thread || us_thread_start("us-cuda-host", make_calls, NULL);
-    US_CU_REQUIRE(has_thread, OPERATING_SYSTEM);
-    host_call *call = malloc(sizeof *call);
-    if (!call || us_gate_create("host function", out) != UR_RESULT_SUCCESS) {
-        free(call);
-        return CUDA_ERROR_OUT_OF_MEMORY;
-    }
-    *call = (host_call){.function = command->host_function, .data = command->host_data};
-    us_marker_assign(&call->ready, ready);
-    us_marker_assign(&call->gate, *out);
-    pthread_mutex_lock(&calls_lock);
-    STAILQ_INSERT_TAIL(&calls, call, link);
-    pthread_cond_signal(&has_calls);
-    pthread_mutex_unlock(&calls_lock);
+    *out = model;
+    out->context = context;
     return CUDA_SUCCESS;
 }
 
 static CUresult run(CUstream stream, const us_cu_command *command)
 {
     US_CU_TRY(us_cu_submit(stream, &command->work));
-    if (!command->host_function)
+    if (command->given.type != CU_GRAPH_NODE_TYPE_HOST)
         return CUDA_SUCCESS;
     us_marker *returned = NULL;
-    US_CU_TRY(us_cu_call_later(command, stream->last, &returned));
+    US_CU_TRY(us_cu_call_later(command->given.host, stream->last, &returned));
     CUresult result = us_cu_follow(stream, returned);
     us_engine.marker_release(returned);
     return result;
@@ -111,4 +122,13 @@ CUresult us_cu_put(CUstream stream, us_cu_command *command)
     CUresult result = run(stream, command);
     us_cu_command_free(command);
     return result;
+}
+
+CUresult us_cu_describe_and_put(CUstream stream, CUgraphNodeParams *given)
+{
+    us_cu_command command;
+    US_CU_TRY(us_cu_describe(given, &command));
+    if (given->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC)
+        given->alloc.dptr = command.given.alloc.dptr;
+    return us_cu_put(stream, &command);
 }

@@ -1,6 +1,6 @@
 #include "simulator/drivers/cuda/context.h"
 
-#include "simulator/drivers/cuda/stream.h"
+#include "simulator/drivers/cuda/capture.h"
 
 enum { API_VERSION = 3020 };
 
@@ -66,8 +66,8 @@ static void deactivate(CUcontext context)
     for (CUdevice peer = 0; us_cu_is_device(peer); peer++)
         if (context->peers >> peer & 1)
             us_cu_allow_peer(context->device, peer, false);
-    us_marker_assign(&context->fence, NULL);
-    context->legacy = context->heirs[0] = context->heirs[1] = NULL;
+    context->legacy = context->fencer = context->heirs[0] = context->heirs[1] = NULL;
+    context->value_kernels = NULL;
     context->fault = CUDA_SUCCESS;
     context->peers = 0;
 }
@@ -258,6 +258,25 @@ CUresult cuCtxGetCacheConfig(CUfunc_cache *pconfig)
     ANSWER(NULL, pconfig, context->cache_config);
 }
 
+/* Since sm_50 the width of a bank is fixed. */
+CUresult cuCtxGetSharedMemConfig(CUsharedconfig *pConfig)
+{
+    ANSWER(NULL, pConfig, CU_SHARED_MEM_CONFIG_FOUR_BYTE_BANK_SIZE);
+}
+
+CUresult cuCtxSetSharedMemConfig(CUsharedconfig config)
+{
+    US_CU_ENTER_CONTEXT(context);
+    US_CU_REQUIRE(config <= CU_SHARED_MEM_CONFIG_EIGHT_BYTE_BANK_SIZE, INVALID_VALUE);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxResetPersistingL2Cache(void)
+{
+    US_CU_ENTER_CONTEXT(context);
+    return CUDA_SUCCESS;
+}
+
 CUresult cuCtxGetLimit(size_t *pvalue, CUlimit limit)
 {
     US_CU_REQUIRE((unsigned)limit < CU_LIMIT_MAX, INVALID_VALUE);
@@ -306,6 +325,7 @@ CUresult cuCtxSynchronize_v2(CUcontext ctx)
 {
     US_CU_ENTER();
     US_CU_TRY(us_cu_context(ctx, &ctx));
+    US_CU_TRY(us_cu_forbid_captures_in(ctx));
     return us_cu_wait_for_context(ctx);
 }
 

@@ -16,12 +16,13 @@ struct CUctx_st {
     size_t limits[CU_LIMIT_MAX];
     uint64_t peers; /* a bit for each device */
     LIST_HEAD(, us_cu_object) objects;
+    CUmodule value_kernels; /* see value.c; NULL until they are needed */
 
     /* See stream.h. */
     LIST_HEAD(, CUstream_st) streams;
     CUstream legacy;
     CUstream heirs[2]; /* come after the destroyed streams, by CU_STREAM_NON_BLOCKING */
-    us_marker *fence;  /* all later work waits for it */
+    CUstream fencer;   /* all later work waits for its last; NULL until it is needed */
     LIST_ENTRY(CUctx_st) in_all;
 };
 

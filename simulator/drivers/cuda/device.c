@@ -18,7 +18,8 @@ static const char *const hints[US_FINDING_KIND_COUNT] = {
     [US_FINDING_PEER_ACCESS] =
         "call cuCtxEnablePeerAccess, or copy the data with cuMemcpyPeerAsync",
     [US_FINDING_INVALID_POINTER] =
-        "kernels can use memory from cuMemAlloc, cuMemAllocManaged and cuMemAllocHost",
+        "kernels can use memory from cuMemAlloc, cuMemAllocManaged, cuMemAllocHost and "
+        "cuMemHostRegister",
     [US_FINDING_KERNEL_RACE] = "put __syncthreads() between the two accesses, or use atomics",
     [US_FINDING_BARRIER_DIVERGENCE] =
         "every thread of the block that has not exited must reach the same __syncthreads()",
@@ -160,9 +161,12 @@ static const int fixed_attributes[ATTRIBUTE(MAX)] = {
     [ATTRIBUTE(MAX_PITCH)] = INT32_MAX,
     [ATTRIBUTE(MAX_REGISTERS_PER_BLOCK)] = 64 << 10,
     [ATTRIBUTE(MAX_REGISTERS_PER_MULTIPROCESSOR)] = 64 << 10,
-    [ATTRIBUTE(MAX_THREADS_PER_MULTIPROCESSOR)] = US_CU_THREADS_PER_UNIT,
     [ATTRIBUTE(MAX_BLOCKS_PER_MULTIPROCESSOR)] = 1,
     [ATTRIBUTE(TEXTURE_ALIGNMENT)] = 512,
+    [ATTRIBUTE(TEXTURE_PITCH_ALIGNMENT)] = 32,
+    [ATTRIBUTE(SURFACE_ALIGNMENT)] = 512,
+    [ATTRIBUTE(SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO)] = 2,
+    [ATTRIBUTE(MEM_SYNC_DOMAIN_COUNT)] = 1,
     [ATTRIBUTE(ASYNC_ENGINE_COUNT)] = 2,
     [ATTRIBUTE(GPU_OVERLAP)] = 1,
     [ATTRIBUTE(CAN_MAP_HOST_MEMORY)] = 1,
@@ -173,8 +177,13 @@ static const int fixed_attributes[ATTRIBUTE(MAX)] = {
     [ATTRIBUTE(CONCURRENT_MANAGED_ACCESS)] = 1,
     [ATTRIBUTE(COOPERATIVE_LAUNCH)] = 1,
     [ATTRIBUTE(HOST_REGISTER_SUPPORTED)] = 1,
+    [ATTRIBUTE(READ_ONLY_HOST_REGISTER_SUPPORTED)] = 1,
+    [ATTRIBUTE(CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM)] = 1,
+    [ATTRIBUTE(CAN_USE_64_BIT_STREAM_MEM_OPS)] = 1,
+    [ATTRIBUTE(CAN_USE_STREAM_WAIT_VALUE_NOR)] = 1,
     [ATTRIBUTE(MEMORY_POOLS_SUPPORTED)] = 1,
     [ATTRIBUTE(VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED)] = 1,
+    [ATTRIBUTE(NUMA_ID)] = -1,
     [ATTRIBUTE(HOST_NUMA_ID)] = -1,
 };
 
@@ -182,6 +191,7 @@ static int attribute_of(CUdevice device, CUdevice_attribute attribute)
 {
     const us_unit_info *info = us_cu_info(device);
     switch (attribute) {
+    case ATTRIBUTE(MAX_THREADS_PER_MULTIPROCESSOR):
     case ATTRIBUTE(MAX_THREADS_PER_BLOCK): return (int)info->max_group_items;
     case ATTRIBUTE(MAX_BLOCK_DIM_X):
     case ATTRIBUTE(MAX_BLOCK_DIM_Y):
@@ -217,6 +227,24 @@ CUresult cuDeviceComputeCapability(int *major, int *minor, CUdevice dev)
     return cuDeviceGetAttribute(minor, ATTRIBUTE(COMPUTE_CAPABILITY_MINOR), dev);
 }
 
+CUresult cuDeviceGetProperties(CUdevprop *prop, CUdevice dev)
+{
+    ENTER_DEVICE(prop, dev);
+#define OF(name) attribute_of(dev, ATTRIBUTE(name))
+    *prop = (CUdevprop){OF(MAX_THREADS_PER_BLOCK),
+                        {OF(MAX_BLOCK_DIM_X), OF(MAX_BLOCK_DIM_Y), OF(MAX_BLOCK_DIM_Z)},
+                        {OF(MAX_GRID_DIM_X), OF(MAX_GRID_DIM_Y), OF(MAX_GRID_DIM_Z)},
+                        OF(MAX_SHARED_MEMORY_PER_BLOCK),
+                        OF(TOTAL_CONSTANT_MEMORY),
+                        OF(WARP_SIZE),
+                        OF(MAX_PITCH),
+                        OF(MAX_REGISTERS_PER_BLOCK),
+                        OF(CLOCK_RATE),
+                        OF(TEXTURE_ALIGNMENT)};
+#undef OF
+    return CUDA_SUCCESS;
+}
+
 static us_link link_between(CUdevice from, CUdevice to)
 {
     return us_engine.peers->link(units[from], units[to]);
@@ -241,9 +269,15 @@ CUresult cuDeviceGetP2PAttribute(int *value, CUdevice_P2PAttribute attrib, CUdev
     return CUDA_SUCCESS;
 }
 
+static unsigned grants[US_MAX_DEVICES][US_MAX_DEVICES];
+
+bool us_cu_reaches(CUdevice from, CUdevice to)
+{
+    return from == to || grants[from][to];
+}
+
 CUresult us_cu_allow_peer(CUdevice from, CUdevice to, bool allowed)
 {
-    static unsigned grants[US_MAX_DEVICES][US_MAX_DEVICES];
     US_CU_REQUIRE(link_between(from, to).access, PEER_ACCESS_UNSUPPORTED);
     grants[from][to] += allowed ? 1 : -1;
     us_engine.peers->set_access(units[from], units[to], grants[from][to] > 0);

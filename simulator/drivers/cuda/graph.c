@@ -1,7 +1,5 @@
 #include "simulator/drivers/cuda/graph.h"
 
-#include "support/numbers.h"
-
 bool us_cu_indices_have(const us_cu_indices *set, uint32_t index)
 {
     for (uint32_t i = 0; i < set->count; i++)
@@ -28,6 +26,22 @@ CUresult us_cu_indices_join(us_cu_indices *set, const us_cu_indices *more)
     return CUDA_SUCCESS;
 }
 
+CUresult us_cu_indices_of(us_cu_indices *set, CUgraph graph, const CUgraphNode *nodes,
+                          const CUgraphEdgeData *edges, size_t count)
+{
+    US_CU_REQUIRE(nodes || !count, INVALID_VALUE);
+    for (size_t i = 0; i < count; i++) {
+        /* An edge that lets its kernel start early may as well not. */
+        US_CU_REQUIRE(!edges || edges[i].type <= CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC,
+                      INVALID_VALUE);
+        US_CU_REQUIRE(us_cu_find(US_CU_NODE, nodes[i]) && nodes[i]->graph == graph &&
+                          !us_cu_indices_have(set, nodes[i]->index),
+                      INVALID_VALUE);
+        US_CU_TRY(us_cu_indices_add(set, nodes[i]->index));
+    }
+    return CUDA_SUCCESS;
+}
+
 static void end_node(void *object)
 {
     CUgraphNode node = object;
@@ -42,21 +56,20 @@ static void end_graph(void *object)
     for (uint32_t i = 0; i < graph->count; i++)
         us_cu_destroy(graph->nodes[i]);
     free((void *)graph->nodes);
+    free(graph->order);
     free(graph);
 }
 
 CUresult us_cu_graph_create(CUgraph *out)
 {
-    static unsigned long long created;
     *out = us_cu_create(sizeof **out, (us_cu_object){.kind = US_CU_GRAPH, .end = end_graph});
-    US_CU_REQUIRE(*out, OUT_OF_MEMORY);
-    (*out)->id = ++created;
-    return CUDA_SUCCESS;
+    return *out ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
 }
 
 CUresult us_cu_graph_add(CUgraph graph, us_cu_command *command, const us_cu_indices *after,
                          CUgraphNode *out)
 {
+    static unsigned long long added;
     CUgraphNode *longer =
         (CUgraphNode *)reallocarray((void *)graph->nodes, graph->count + 1, sizeof(CUgraphNode));
     CUgraphNode node = NULL;
@@ -69,6 +82,7 @@ CUresult us_cu_graph_add(CUgraph graph, us_cu_command *command, const us_cu_indi
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
     node->graph = graph;
+    node->id = ++added;
     node->index = graph->count;
     node->command = *command;
     if (us_cu_indices_join(&node->after, after) != CUDA_SUCCESS) {
@@ -79,43 +93,66 @@ CUresult us_cu_graph_add(CUgraph graph, us_cu_command *command, const us_cu_indi
     return CUDA_SUCCESS;
 }
 
-static bool is_node_of(CUgraph graph, CUgraphNode node)
+static CUresult clone_nodes(CUgraph graph, CUgraph clone)
 {
-    return us_cu_find(US_CU_NODE, node) && node->graph == graph;
+    for (uint32_t i = 0; i < graph->count; i++) {
+        CUgraphNode node = graph->nodes[i], made = NULL;
+        us_cu_command command;
+        US_CU_TRY(us_cu_command_copy(&command, &node->command));
+        US_CU_TRY(us_cu_graph_add(clone, &command, &node->after, &made));
+        made->original = node->id;
+    }
+    return CUDA_SUCCESS;
 }
 
-static CUresult add_edge(CUgraph graph, CUgraphNode from, us_cu_indices *after)
+CUresult us_cu_graph_clone(CUgraph graph, CUgraph *out)
 {
-    US_CU_REQUIRE(is_node_of(graph, from) && !us_cu_indices_have(after, from->index),
-                  INVALID_VALUE);
-    return us_cu_indices_add(after, from->index);
-}
-
-/* Takes over the command. */
-static CUresult add_node(CUgraphNode *out, CUgraph graph, const CUgraphNode *dependencies,
-                         size_t count, us_cu_command *command)
-{
-    us_cu_indices after = {0};
-    CUresult result = out && (dependencies || !count) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
-    for (size_t i = 0; i < count && result == CUDA_SUCCESS; i++)
-        result = add_edge(graph, dependencies[i], &after);
-    if (result == CUDA_SUCCESS)
-        result = us_cu_graph_add(graph, command, &after, out);
-    else
-        us_cu_command_free(command);
-    free(after.at);
+    US_CU_TRY(us_cu_graph_create(out));
+    CUresult result = clone_nodes(graph, *out);
+    if (result != CUDA_SUCCESS)
+        us_cu_destroy(*out);
     return result;
 }
 
-#define ENTER_GRAPH(graph) \
-    US_CU_ENTER();         \
-    US_CU_REQUIRE(us_cu_find(US_CU_GRAPH, graph), INVALID_VALUE)
+CUgraphNode us_cu_graph_find_clone(CUgraph clone, CUgraphNode original)
+{
+    if (!us_cu_find(US_CU_NODE, original))
+        return NULL;
+    CUgraphNode found = NULL;
+    for (uint32_t i = 0; i < clone->count && !found; i++) {
+        CUgraphNode node = clone->nodes[(original->index + i) % clone->count]; /* likely at once */
+        if (node->original == original->id)
+            return node;
+        if (us_cu_child_of(node))
+            found = us_cu_graph_find_clone(us_cu_child_of(node), original);
+    }
+    return found;
+}
 
-/* The first parameters of every call that adds a node, and the same for add_node. */
-#define NEW_NODE                                                               \
-    CUgraphNode *phGraphNode, CUgraph hGraph, const CUgraphNode *dependencies, \
-        size_t numDependencies
-#define PLACE phGraphNode, hGraph, dependencies, numDependencies
+bool us_cu_graph_has_memory(CUgraph graph)
+{
+    for (uint32_t i = 0; i < graph->count; i++)
+        if (graph->nodes[i]->command.memory)
+            return true;
+    return false;
+}
+
+CUresult us_cu_node_set(CUgraphNode node, const CUgraphNodeParams *given)
+{
+    us_cu_command command, *old = &node->command;
+    US_CU_REQUIRE(given && given->type == old->given.type && !old->memory, INVALID_VALUE);
+    US_CU_TRY(us_cu_describe(given, &command));
+    command.priority = old->priority;
+    CUresult result = CUDA_SUCCESS;
+    if (given->type == CU_GRAPH_NODE_TYPE_KERNEL)
+        result = us_cu_set_launch_attribute(
+            &command, CU_LAUNCH_ATTRIBUTE_COOPERATIVE,
+            &(CUlaunchAttributeValue){.cooperative = old->work.launch.cooperative});
+    us_cu_command_free(result == CUDA_SUCCESS ? old : &command);
+    if (result == CUDA_SUCCESS)
+        *old = command;
+    return result;
+}
 
 CUresult cuGraphCreate(CUgraph *phGraph, unsigned flags)
 {
@@ -126,83 +163,51 @@ CUresult cuGraphCreate(CUgraph *phGraph, unsigned flags)
 
 CUresult cuGraphDestroy(CUgraph hGraph)
 {
-    ENTER_GRAPH(hGraph);
-    US_CU_REQUIRE(!hGraph->capturer, INVALID_VALUE);
+    US_CU_ENTER_GRAPH(hGraph);
+    US_CU_REQUIRE(!hGraph->capturer && !hGraph->is_owned, INVALID_VALUE);
     us_cu_destroy(hGraph);
     return CUDA_SUCCESS;
 }
 
-CUresult cuGraphAddKernelNode(NEW_NODE, const CUDA_KERNEL_NODE_PARAMS *nodeParams)
+CUresult cuGraphClone(CUgraph *phGraphClone, CUgraph originalGraph)
 {
-    ENTER_GRAPH(hGraph);
+    US_CU_ENTER_GRAPH(originalGraph);
+    US_CU_REQUIRE(phGraphClone, INVALID_VALUE);
+    US_CU_REQUIRE(!us_cu_graph_has_memory(originalGraph), NOT_SUPPORTED);
+    return us_cu_graph_clone(originalGraph, phGraphClone);
+}
+
+CUresult cuGraphNodeFindInClone(CUgraphNode *phNode, CUgraphNode hOriginalNode,
+                                CUgraph hClonedGraph)
+{
+    US_CU_ENTER_GRAPH(hClonedGraph);
+    US_CU_REQUIRE(phNode, INVALID_VALUE);
+    *phNode = us_cu_graph_find_clone(hClonedGraph, hOriginalNode);
+    return *phNode ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuGraphAddNode(CUgraphNode *phGraphNode, CUgraph hGraph, const CUgraphNode *dependencies,
+                        const CUgraphEdgeData *dependencyData, size_t numDependencies,
+                        CUgraphNodeParams *nodeParams)
+{
+    US_CU_ENTER_GRAPH(hGraph);
+    US_CU_REQUIRE(phGraphNode, INVALID_VALUE);
+    us_cu_indices after = {0};
     us_cu_command command;
-    US_CU_TRY(us_cu_describe_launch(nodeParams, false, &command));
-    return add_node(PLACE, &command);
+    CUresult result =
+        us_cu_indices_of(&after, hGraph, dependencies, dependencyData, numDependencies);
+    if (result == CUDA_SUCCESS)
+        result = us_cu_describe(nodeParams, &command);
+    if (result == CUDA_SUCCESS)
+        result = us_cu_graph_add(hGraph, &command, &after, phGraphNode);
+    free(after.at);
+    if (result == CUDA_SUCCESS && nodeParams->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC)
+        nodeParams->alloc.dptr = command.given.alloc.dptr;
+    return result;
 }
 
-CUresult cuGraphAddMemcpyNode(NEW_NODE, const CUDA_MEMCPY3D *copyParams, CUcontext ctx)
+CUresult cuGraphNodeSetParams(CUgraphNode hNode, CUgraphNodeParams *nodeParams)
 {
-    ENTER_GRAPH(hGraph);
-    us_cu_command command;
-    US_CU_TRY(us_cu_context(ctx, &ctx));
-    US_CU_TRY(us_cu_describe_copy(copyParams, &command));
-    command.context = ctx;
-    return add_node(PLACE, &command);
-}
-
-CUresult cuGraphAddMemsetNode(NEW_NODE, const CUDA_MEMSET_NODE_PARAMS *memsetParams, CUcontext ctx)
-{
-    ENTER_GRAPH(hGraph);
-    us_cu_command command;
-    US_CU_TRY(us_cu_context(ctx, &ctx));
-    US_CU_TRY(us_cu_describe_memset(memsetParams, &command));
-    command.context = ctx;
-    return add_node(PLACE, &command);
-}
-
-CUresult cuGraphAddHostNode(NEW_NODE, const CUDA_HOST_NODE_PARAMS *nodeParams)
-{
-    ENTER_GRAPH(hGraph);
-    us_cu_command command;
-    US_CU_REQUIRE(nodeParams, INVALID_VALUE);
-    US_CU_TRY(us_cu_describe_host(nodeParams->fn, nodeParams->userData, &command));
-    return add_node(PLACE, &command);
-}
-
-CUresult cuGraphAddEmptyNode(NEW_NODE)
-{
-    ENTER_GRAPH(hGraph);
-    return add_node(PLACE, &(us_cu_command){.type = CU_GRAPH_NODE_TYPE_EMPTY});
-}
-
-CUresult cuGraphAddDependencies(CUgraph hGraph, const CUgraphNode *from, const CUgraphNode *to,
-                                const CUgraphEdgeData *edgeData, size_t numDependencies)
-{
-    ENTER_GRAPH(hGraph);
-    US_CU_REQUIRE(!numDependencies || (from && to), INVALID_VALUE);
-    for (size_t i = 0; i < numDependencies; i++) {
-        US_CU_REQUIRE(!edgeData || edgeData[i].type == CU_GRAPH_DEPENDENCY_TYPE_DEFAULT,
-                      NOT_SUPPORTED);
-        US_CU_REQUIRE(is_node_of(hGraph, to[i]) && from[i] != to[i], INVALID_VALUE);
-        US_CU_TRY(add_edge(hGraph, from[i], &to[i]->after));
-    }
-    return CUDA_SUCCESS;
-}
-
-CUresult cuGraphGetNodes(CUgraph hGraph, CUgraphNode *nodes, size_t *numNodes)
-{
-    ENTER_GRAPH(hGraph);
-    US_CU_REQUIRE(numNodes, INVALID_VALUE);
-    for (size_t i = 0; nodes && i < *numNodes; i++)
-        nodes[i] = i < hGraph->count ? hGraph->nodes[i] : NULL;
-    *numNodes = nodes ? us_min(*numNodes, hGraph->count) : hGraph->count;
-    return CUDA_SUCCESS;
-}
-
-CUresult cuGraphNodeGetType(CUgraphNode hNode, CUgraphNodeType *type)
-{
-    US_CU_ENTER();
-    US_CU_REQUIRE(type && us_cu_find(US_CU_NODE, hNode), INVALID_VALUE);
-    *type = hNode->command.type;
-    return CUDA_SUCCESS;
+    US_CU_ENTER_NODE(hNode);
+    return us_cu_node_set(hNode, nodeParams);
 }

@@ -2,6 +2,7 @@
 
 #include <elf.h>
 #include <lz4.h>
+#include <stdio.h>
 #include <zstd.h>
 
 /* NVIDIA does not document fatbins; this is what its tools write. */
@@ -118,4 +119,17 @@ CUresult us_cu_extract_ptx(us_bytes image, int architecture, us_log *log, char *
     free(text);
     us_log_add(log, "the image is neither a fatbin nor PTX, which starts with .version");
     return CUDA_ERROR_INVALID_IMAGE;
+}
+
+CUresult us_cu_read_image(const char *path, us_bytes *out)
+{
+    US_CU_REQUIRE(path, INVALID_VALUE);
+    FILE *file = fopen(path, "rbe");
+    US_CU_REQUIRE(file, FILE_NOT_FOUND);
+    long size = fseek(file, 0, SEEK_END) ? -1 : ftell(file);
+    void *bytes =
+        size >= 0 && size < INT32_MAX && !fseek(file, 0, SEEK_SET) ? malloc(size + 1) : NULL;
+    *out = (us_bytes){bytes, bytes ? fread(bytes, 1, size, file) : 0};
+    (void)fclose(file);
+    return bytes ? CUDA_SUCCESS : CUDA_ERROR_INVALID_IMAGE;
 }

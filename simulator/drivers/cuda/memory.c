@@ -1,22 +1,14 @@
 #include "simulator/drivers/cuda/memory.h"
 
-#include "simulator/allocation.h"
+#include "simulator/drivers/cuda/capture.h"
+#include "simulator/hazard/plain_memory.h"
 #include "support/numbers.h"
 
 enum { ALIGNMENT = 256, PITCH_ALIGNMENT = 512 };
 
-typedef struct {
-    us_cu_object object;
-    us_memory_kind kind;
-    CUdevice device;
-    unsigned flags;
-    CUmemoryPool pool;
-    us_marker *last_use; /* set just before the end; NULL if the host has waited for everything */
-} allocation;
-
-static const us_allocation *live_allocation(CUdeviceptr address)
+const us_allocation *us_cu_live_memory(CUdeviceptr address)
 {
-    const us_allocation *found = us_allocation_find(address);
+    const us_allocation *found = us_allocation_for_kernel(address);
     return found && found->freed_after == US_NEVER && us_allocation_holds(found, address, 1) ? found
                                                                                              : NULL;
 }
@@ -26,53 +18,108 @@ us_cu_space us_cu_space_of(CUdeviceptr address)
     static const us_cu_space spaces[] = {[US_MEMORY_HOST] = US_CU_PINNED,
                                          [US_MEMORY_DEVICE] = US_CU_DEVICE,
                                          [US_MEMORY_SHARED] = US_CU_MANAGED};
-    const us_allocation *found = us_allocation_find(address);
-    if (found)
-        return spaces[found->kind];
-    return us_cu_find_range(US_CU_REGISTRATION, address, 1) ? US_CU_PINNED : US_CU_PAGEABLE;
+    const us_allocation *found = us_allocation_for_kernel(address);
+    return found ? spaces[found->kind] : US_CU_PAGEABLE;
 }
 
 bool us_cu_fits(CUdeviceptr address, size_t size)
 {
-    const us_allocation *found = live_allocation(address);
+    const us_allocation *found = us_cu_live_memory(address);
     return !found || us_allocation_holds(found, address, size);
+}
+
+static void give_back(us_cu_allocation *self)
+{
+    us_unit *unit = us_cu_unit(self->device);
+    void *start = us_cu_pointer(self->object.start);
+    if (self->is_registered)
+        us_registered_remove(start);
+    else if (self->last_use)
+        us_engine.free_after(unit, self->kind, start, self->object.size, self->last_use,
+                             us_engine_origin());
+    else
+        us_engine.free(unit, self->kind, start, self->object.size,
+                       self->is_of_graph ? NULL : us_engine_origin());
 }
 
 static void end_allocation(void *object)
 {
-    allocation *self = object;
-    us_unit *unit = us_cu_unit(self->device);
-    void *start = us_cu_pointer(self->object.start);
-    if (self->last_use)
-        us_engine.free_after(unit, self->kind, start, self->object.size, self->last_use,
-                             us_engine_origin());
-    else
-        us_engine.free(unit, self->kind, start, self->object.size, us_engine_origin());
+    us_cu_allocation *self = object;
+    give_back(self);
     us_marker_assign(&self->last_use, NULL);
     if (self->pool)
         us_cu_pool_give(self->pool, self->object.size);
+    free(self->advice);
     free(self);
 }
 
-/* Pooled memory belongs to no context. */
-static CUresult allocate(allocation model, size_t size, CUdeviceptr *out)
+/* Takes over the engine's memory, also on failure. */
+static CUresult adopt(us_cu_allocation model, uintptr_t start, size_t size)
 {
-    us_unit *unit = us_cu_unit(model.device);
-    us_allocation_request request = {model.kind, size, ALIGNMENT, false, us_engine_origin()};
-    void *start = NULL;
-    US_CU_TRY(us_cu_result(us_engine.allocate(unit, &request, &start), "an allocation"));
-    allocation *made = us_cu_create(sizeof *made, (us_cu_object){.kind = US_CU_MEMORY,
-                                                                 .start = (uintptr_t)start,
-                                                                 .size = size,
-                                                                 .context = model.object.context,
-                                                                 .end = end_allocation});
+    model.object =
+        (us_cu_object){US_CU_MEMORY, start, size, model.object.context, .end = end_allocation};
+    us_cu_allocation *made = us_cu_create(sizeof *made, model.object);
     if (!made) {
-        us_engine.free(unit, model.kind, start, size, NULL);
+        give_back(&model);
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
     model.object = made->object;
     *made = model;
+    return CUDA_SUCCESS;
+}
+
+/* The memory of pools and of graphs belongs to no context. */
+static CUresult allocate(us_cu_allocation model, size_t size, CUdeviceptr *out)
+{
+    us_allocation_request request = {model.kind, size, ALIGNMENT, false, us_engine_origin()};
+    void *start = NULL;
+    US_CU_TRY(us_cu_result(us_engine.allocate(us_cu_unit(model.device), &request, &start),
+                           "an allocation"));
+    US_CU_TRY(adopt(model, (uintptr_t)start, size));
     *out = (uintptr_t)start;
+    return CUDA_SUCCESS;
+}
+
+CUresult us_cu_graph_memory_create(CUDA_MEM_ALLOC_NODE_PARAMS_v2 *request, us_cu_allocation **out)
+{
+    CUmemLocation owner = request->poolProps.location;
+    US_CU_REQUIRE(request->bytesize && owner.type == CU_MEM_LOCATION_TYPE_DEVICE &&
+                      us_cu_is_device(owner.id),
+                  INVALID_VALUE);
+    if (request->accessDescCount)
+        US_CU_TRY(
+            us_cu_grant(owner.id, request->accessDescs, request->accessDescCount, &(uint64_t){0}));
+    request->accessDescs = NULL;
+    request->accessDescCount = 0;
+    US_CU_TRY(allocate(
+        (us_cu_allocation){.kind = US_MEMORY_DEVICE, .device = owner.id, .is_of_graph = true},
+        request->bytesize, &request->dptr));
+    return us_cu_graph_memory_retain(request->dptr, out);
+}
+
+CUresult us_cu_graph_memory_retain(CUdeviceptr address, us_cu_allocation **out)
+{
+    us_cu_allocation *found = us_cu_find(US_CU_MEMORY, us_cu_pointer(address));
+    US_CU_REQUIRE(found && found->is_of_graph, INVALID_VALUE);
+    found->holders++;
+    *out = found;
+    return CUDA_SUCCESS;
+}
+
+void us_cu_graph_memory_release(us_cu_allocation *memory)
+{
+    if (!--memory->holders && !memory->is_taken)
+        us_cu_destroy(memory);
+}
+
+static CUresult free_for_program(us_cu_allocation *self)
+{
+    US_CU_REQUIRE(self->is_taken || !self->is_of_graph, INVALID_VALUE);
+    self->is_taken = false;
+    if (self->holders)
+        us_marker_assign(&self->last_use, NULL);
+    else
+        us_cu_destroy(self);
     return CUDA_SUCCESS;
 }
 
@@ -80,8 +127,9 @@ static CUresult allocate_here(us_memory_kind kind, unsigned flags, size_t size, 
 {
     US_CU_ENTER_CONTEXT(context);
     US_CU_REQUIRE(out && (size || kind == US_MEMORY_HOST), INVALID_VALUE);
+    US_CU_TRY(us_cu_forbid_unsafe_call());
     *out = 0;
-    allocation model = {
+    us_cu_allocation model = {
         .object.context = context, .kind = kind, .device = context->device, .flags = flags};
     return size ? allocate(model, size, out) : CUDA_SUCCESS;
 }
@@ -131,15 +179,16 @@ static CUresult free_now(CUdeviceptr address, bool is_host)
     US_CU_ENTER_CONTEXT(context);
     if (!address)
         return CUDA_SUCCESS;
-    allocation *found = us_cu_find(US_CU_MEMORY, us_cu_pointer(address));
-    US_CU_REQUIRE(found && is_host == (found->kind == US_MEMORY_HOST), INVALID_VALUE);
-    if (!found->pool)
+    us_cu_allocation *found = us_cu_find(US_CU_MEMORY, us_cu_pointer(address));
+    US_CU_REQUIRE(found && is_host == (found->kind == US_MEMORY_HOST) && !found->is_registered,
+                  INVALID_VALUE);
+    US_CU_TRY(us_cu_forbid_unsafe_call());
+    if (found->object.context) {
         US_CU_TRY(us_cu_wait_for_context(found->object.context));
-    US_CU_REQUIRE(found == us_cu_find(US_CU_MEMORY, us_cu_pointer(address)), INVALID_VALUE);
-    if (!found->pool)
+        US_CU_REQUIRE(found == us_cu_find(US_CU_MEMORY, us_cu_pointer(address)), INVALID_VALUE);
         US_CU_TRY(us_cu_mark_everything(context, &found->last_use));
-    us_cu_destroy(found);
-    return CUDA_SUCCESS;
+    }
+    return free_for_program(found);
 }
 
 CUresult cuMemFree(CUdeviceptr dptr)
@@ -155,15 +204,26 @@ CUresult cuMemFreeHost(void *p)
 CUresult us_cu_allocate_in_order(CUstream stream, CUmemoryPool pool, size_t size, CUdeviceptr *out)
 {
     US_CU_REQUIRE(out, INVALID_VALUE);
-    US_CU_REQUIRE(!stream->capture, NOT_SUPPORTED);
     *out = 0;
     if (!size)
         return CUDA_SUCCESS;
     if (!pool)
         US_CU_TRY(us_cu_current_pool(stream->object.context->device, &pool));
+    US_CU_REQUIRE(us_cu_find(US_CU_POOL, pool), INVALID_VALUE);
+    if (stream->capture) {
+        CUgraphNodeParams node = {
+            CU_GRAPH_NODE_TYPE_MEM_ALLOC,
+            .alloc = {.poolProps = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
+                                    .location = {CU_MEM_LOCATION_TYPE_DEVICE, pool->device}},
+                      .bytesize = size}};
+        US_CU_TRY(us_cu_describe_and_put(stream, &node));
+        *out = node.alloc.dptr;
+        return CUDA_SUCCESS;
+    }
     US_CU_TRY(us_cu_pool_take(pool, size));
-    CUresult result = allocate(
-        (allocation){.kind = US_MEMORY_DEVICE, .device = pool->device, .pool = pool}, size, out);
+    CUresult result =
+        allocate((us_cu_allocation){.kind = US_MEMORY_DEVICE, .device = pool->device, .pool = pool},
+                 size, out);
     if (result != CUDA_SUCCESS)
         us_cu_pool_give(pool, size);
     return result;
@@ -171,15 +231,16 @@ CUresult us_cu_allocate_in_order(CUstream stream, CUmemoryPool pool, size_t size
 
 CUresult us_cu_free_in_order(CUstream stream, CUdeviceptr address)
 {
-    US_CU_REQUIRE(!stream->capture, NOT_SUPPORTED);
     if (!address)
         return CUDA_SUCCESS;
-    allocation *found = us_cu_find(US_CU_MEMORY, us_cu_pointer(address));
+    if (stream->capture)
+        return us_cu_describe_and_put(
+            stream, &(CUgraphNodeParams){CU_GRAPH_NODE_TYPE_MEM_FREE, .free = {address}});
+    us_cu_allocation *found = us_cu_find(US_CU_MEMORY, us_cu_pointer(address));
     US_CU_REQUIRE(found && found->kind == US_MEMORY_DEVICE, INVALID_VALUE);
     US_CU_TRY(us_cu_follow(stream, NULL));
     us_marker_assign(&found->last_use, stream->last);
-    us_cu_destroy(found);
-    return CUDA_SUCCESS;
+    return free_for_program(found);
 }
 
 CUresult cuMemGetInfo(size_t *free, size_t *total)
@@ -192,39 +253,47 @@ CUresult cuMemGetInfo(size_t *free, size_t *total)
     return CUDA_SUCCESS;
 }
 
-/* Copies then treat it as pinned. Kernels cannot reach it: it is not the engine's. */
 CUresult cuMemHostRegister(void *p, size_t bytesize, unsigned Flags)
 {
-    (void)Flags;
     US_CU_ENTER_CONTEXT(context);
-    US_CU_REQUIRE(p && bytesize && !us_allocation_find((uintptr_t)p), INVALID_VALUE);
-    US_CU_REQUIRE(!us_cu_find_range(US_CU_REGISTRATION, (uintptr_t)p, bytesize),
-                  HOST_MEMORY_ALREADY_REGISTERED);
-    us_cu_object range = {
-        .kind = US_CU_REGISTRATION, .start = (uintptr_t)p, .size = bytesize, .context = context};
-    return us_cu_create(sizeof range, range) ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+    uintptr_t start = (uintptr_t)p;
+    US_CU_REQUIRE(p && start + bytesize > start && !us_allocation_find(start) &&
+                      Flags < 2 * CU_MEMHOSTREGISTER_READ_ONLY,
+                  INVALID_VALUE);
+    US_CU_REQUIRE(!us_cu_find_range(US_CU_MEMORY, start, bytesize), HOST_MEMORY_ALREADY_REGISTERED);
+    US_CU_REQUIRE(us_plain_memory_is_mapped(&(us_box){.offset = start, .extent = {bytesize, 1, 1}}),
+                  INVALID_VALUE);
+    US_CU_TRY(us_cu_result(
+        us_registered_add(us_cu_unit(context->device), p, bytesize, us_engine_origin()),
+        "cuMemHostRegister"));
+    return adopt((us_cu_allocation){.object.context = context,
+                                    .kind = US_MEMORY_HOST,
+                                    .device = context->device,
+                                    .flags = Flags | CU_MEMHOSTREGISTER_DEVICEMAP,
+                                    .is_registered = true},
+                 start, bytesize);
 }
 
 CUresult cuMemHostUnregister(void *p)
 {
     US_CU_ENTER_CONTEXT(context);
     US_CU_TRY(us_cu_wait_for_context(context));
-    us_cu_object *range = us_cu_find(US_CU_REGISTRATION, p);
-    US_CU_REQUIRE(range, HOST_MEMORY_NOT_REGISTERED);
-    us_cu_destroy(range);
+    us_cu_allocation *found = us_cu_allocation_at((uintptr_t)p);
+    US_CU_REQUIRE(found && found->is_registered, HOST_MEMORY_NOT_REGISTERED);
+    US_CU_REQUIRE(found->object.start == (uintptr_t)p, INVALID_VALUE);
+    us_cu_destroy(found);
     return CUDA_SUCCESS;
 }
 
-static const allocation *pinned_at(const void *pointer)
+static const us_cu_allocation *pinned_at(const void *pointer)
 {
-    const allocation *found = us_cu_find_range(US_CU_MEMORY, (uintptr_t)pointer, 1);
+    const us_cu_allocation *found = us_cu_allocation_at((uintptr_t)pointer);
     return found && found->kind == US_MEMORY_HOST ? found : NULL;
 }
 
 CUresult cuMemHostGetDevicePointer(CUdeviceptr *pdptr, void *p, unsigned Flags)
 {
     US_CU_ENTER_CONTEXT(context);
-    US_CU_REQUIRE(!us_cu_find_range(US_CU_REGISTRATION, (uintptr_t)p, 1), NOT_SUPPORTED);
     US_CU_REQUIRE(pdptr && !Flags && pinned_at(p), INVALID_VALUE);
     *pdptr = (uintptr_t)p;
     return CUDA_SUCCESS;
@@ -235,109 +304,5 @@ CUresult cuMemHostGetFlags(unsigned *pFlags, void *p)
     US_CU_ENTER_CONTEXT(context);
     US_CU_REQUIRE(pFlags && pinned_at(p), INVALID_VALUE);
     *pFlags = pinned_at(p)->flags;
-    return CUDA_SUCCESS;
-}
-
-CUresult cuMemGetAddressRange(CUdeviceptr *pbase, size_t *psize, CUdeviceptr dptr)
-{
-    US_CU_ENTER_CONTEXT(context);
-    const us_allocation *found = live_allocation(dptr);
-    US_CU_REQUIRE(found, NOT_FOUND);
-    if (pbase)
-        *pbase = found->base;
-    if (psize)
-        *psize = found->size;
-    return CUDA_SUCCESS;
-}
-
-/* The simulator does not model where managed memory is. */
-CUresult cuMemAdvise(CUdeviceptr devPtr, size_t count, CUmem_advise advice, CUmemLocation location)
-{
-    (void)advice, (void)location;
-    US_CU_ENTER_CONTEXT(context);
-    US_CU_REQUIRE(count && us_cu_space_of(devPtr) == US_CU_MANAGED && us_cu_fits(devPtr, count),
-                  INVALID_VALUE);
-    return CUDA_SUCCESS;
-}
-
-/* All zero for an address that is not the driver's. */
-typedef struct {
-    CUcontext context;
-    CUmemoryPool pool;
-    CUdeviceptr start, on_device, on_host;
-    size_t size;
-    unsigned type, is_managed, is_mapped;
-    int device;
-} pointer_facts;
-
-static pointer_facts facts_of(CUdeviceptr address)
-{
-    const us_cu_object *registered = us_cu_find_range(US_CU_REGISTRATION, address, 1);
-    if (registered)
-        return (pointer_facts){.context = registered->context,
-                               .start = registered->start,
-                               .on_host = address,
-                               .size = registered->size,
-                               .type = CU_MEMORYTYPE_HOST,
-                               .is_mapped = 1,
-                               .device = registered->context->device};
-    const us_allocation *found = live_allocation(address);
-    if (!found)
-        return (pointer_facts){0};
-    const allocation *own = us_cu_find_range(US_CU_MEMORY, address, 1);
-    return (pointer_facts){
-        .context = own ? own->object.context : NULL,
-        .pool = own ? own->pool : NULL,
-        .start = found->base,
-        .on_device = address,
-        .on_host = found->kind == US_MEMORY_DEVICE ? 0 : address,
-        .size = found->size,
-        .type = found->kind == US_MEMORY_HOST ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE,
-        .is_managed = found->kind == US_MEMORY_SHARED,
-        .is_mapped = !found->is_reservation || us_cu_find_range(US_CU_MAPPING, address, 1),
-        .device = (int)found->device};
-}
-
-static CUresult answer(const pointer_facts *facts, CUpointer_attribute attribute, void *out)
-{
-    US_CU_REQUIRE(out, INVALID_VALUE);
-    switch (attribute) {
-#define FACT(name, member)                                               \
-    case CU_POINTER_ATTRIBUTE_##name:                                    \
-        memcpy(out, (const void *)&facts->member, sizeof facts->member); \
-        return CUDA_SUCCESS
-        FACT(CONTEXT, context);
-        FACT(MEMORY_TYPE, type);
-        FACT(DEVICE_POINTER, on_device);
-        FACT(HOST_POINTER, on_host);
-        FACT(BUFFER_ID, start);
-        FACT(IS_MANAGED, is_managed);
-        FACT(DEVICE_ORDINAL, device);
-        FACT(RANGE_START_ADDR, start);
-        FACT(RANGE_SIZE, size);
-        FACT(MAPPED, is_mapped);
-        FACT(MEMPOOL_HANDLE, pool);
-#undef FACT
-    default: return CUDA_ERROR_NOT_SUPPORTED;
-    }
-}
-
-CUresult cuPointerGetAttribute(void *data, CUpointer_attribute attribute, CUdeviceptr ptr)
-{
-    US_CU_ENTER();
-    pointer_facts facts = facts_of(ptr);
-    US_CU_REQUIRE(facts.size, INVALID_VALUE);
-    US_CU_REQUIRE(attribute != CU_POINTER_ATTRIBUTE_HOST_POINTER || facts.on_host, INVALID_VALUE);
-    return answer(&facts, attribute, data);
-}
-
-CUresult cuPointerGetAttributes(unsigned numAttributes, CUpointer_attribute *attributes,
-                                void **data, CUdeviceptr ptr)
-{
-    US_CU_ENTER();
-    US_CU_REQUIRE(numAttributes && attributes && data, INVALID_VALUE);
-    pointer_facts facts = facts_of(ptr);
-    for (unsigned i = 0; i < numAttributes; i++)
-        US_CU_TRY(answer(&facts, attributes[i], data[i]));
     return CUDA_SUCCESS;
 }

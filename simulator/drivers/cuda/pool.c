@@ -33,7 +33,6 @@ CUresult us_cu_current_pool(CUdevice device, CUmemoryPool *out)
 
 CUresult us_cu_pool_take(CUmemoryPool pool, size_t size)
 {
-    US_CU_REQUIRE(us_cu_find(US_CU_POOL, pool), INVALID_VALUE);
     US_CU_REQUIRE(!pool->maximum || size <= pool->maximum - pool->used, OUT_OF_MEMORY);
     pool->used += size;
     pool->used_high = us_max(pool->used_high, pool->used);
@@ -47,8 +46,7 @@ void us_cu_pool_give(CUmemoryPool pool, size_t size)
         free(pool);
 }
 
-/* The engine knows access by pairs of devices, so this opens all of the owner's memory. */
-static CUresult grant(CUdevice owner, const CUmemAccessDesc *list, size_t count, uint64_t *granted)
+CUresult us_cu_grant(CUdevice owner, const CUmemAccessDesc *list, size_t count, uint64_t *granted)
 {
     US_CU_REQUIRE(list, INVALID_VALUE);
     for (const CUmemAccessDesc *each = list; each < list + count; each++) {
@@ -89,12 +87,45 @@ CUresult cuDeviceSetMemPool(CUdevice dev, CUmemoryPool pool)
     return CUDA_SUCCESS;
 }
 
+static CUresult check_place(const CUmemLocation *location, CUmemAllocationType type)
+{
+    US_CU_REQUIRE(location && location->type && type, INVALID_VALUE);
+    if (location->type != CU_MEM_LOCATION_TYPE_DEVICE || type != CU_MEM_ALLOCATION_TYPE_PINNED)
+        return us_cu_refuse("pools of host or managed memory");
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemGetDefaultMemPool(CUmemoryPool *pool_out, CUmemLocation *location,
+                                CUmemAllocationType type)
+{
+    US_CU_TRY(check_place(location, type));
+    return cuDeviceGetDefaultMemPool(pool_out, location->id);
+}
+
+CUresult cuMemGetMemPool(CUmemoryPool *pool, CUmemLocation *location, CUmemAllocationType type)
+{
+    US_CU_TRY(check_place(location, type));
+    return cuDeviceGetMemPool(pool, location->id);
+}
+
+CUresult cuMemSetMemPool(CUmemLocation *location, CUmemAllocationType type, CUmemoryPool pool)
+{
+    US_CU_TRY(check_place(location, type));
+    return cuDeviceSetMemPool(location->id, pool);
+}
+
+/* A graph's memory is given back as soon as nothing holds it. */
+CUresult cuDeviceGraphMemTrim(CUdevice device)
+{
+    US_CU_ENTER();
+    return us_cu_is_device(device) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+}
+
 CUresult cuMemPoolCreate(CUmemoryPool *pool, const CUmemPoolProps *poolProps)
 {
     US_CU_ENTER();
-    US_CU_REQUIRE(pool && poolProps && poolProps->allocType == CU_MEM_ALLOCATION_TYPE_PINNED,
-                  INVALID_VALUE);
-    US_CU_REQUIRE(poolProps->location.type == CU_MEM_LOCATION_TYPE_DEVICE, NOT_SUPPORTED);
+    US_CU_REQUIRE(pool && poolProps, INVALID_VALUE);
+    US_CU_TRY(check_place(&poolProps->location, poolProps->allocType));
     US_CU_REQUIRE(us_cu_is_device(poolProps->location.id), INVALID_VALUE);
     US_CU_TRY(create(poolProps->location.id, pool));
     (*pool)->maximum = poolProps->maxSize;
@@ -123,7 +154,7 @@ CUresult cuMemPoolTrimTo(CUmemoryPool pool, size_t minBytesToKeep)
 CUresult cuMemPoolSetAccess(CUmemoryPool pool, const CUmemAccessDesc *map, size_t count)
 {
     ENTER_POOL(pool);
-    return grant(pool->device, map, count, &pool->peers);
+    return us_cu_grant(pool->device, map, count, &pool->peers);
 }
 
 CUresult cuMemPoolGetAccess(CUmemAccess_flags *flags, CUmemoryPool memPool, CUmemLocation *location)

@@ -1,6 +1,6 @@
 #include "simulator/drivers/cuda/stream.h"
 
-#include "simulator/drivers/cuda/graph.h"
+#include "simulator/drivers/cuda/capture.h"
 
 static void end_stream(void *object)
 {
@@ -24,6 +24,7 @@ static CUresult create_numbered(CUcontext context, unsigned flags, uint32_t numb
     LIST_INSERT_HEAD(&context->streams, stream, in_streams);
     stream->flags = flags;
     stream->number = number;
+    stream->sync_policy = (CUsynchronizationPolicy)-1; /* as NVIDIA's driver says until it is set */
     stream->is_implicit = true;
     if (us_engine.stream_create(us_cu_unit(context->device),
                                 &(us_stream_request){.queue_number = number},
@@ -84,7 +85,7 @@ static CUresult add(marker_list *list, us_marker *marker)
 static CUresult add_implied(marker_list *list, CUstream stream)
 {
     CUcontext context = stream->object.context;
-    US_CU_TRY(add(list, context->fence));
+    US_CU_TRY(add(list, context->fencer ? context->fencer->last : NULL));
     if (stream != context->legacy)
         return stream->flags == CU_STREAM_DEFAULT ? add(list, context->legacy->last) : CUDA_SUCCESS;
     for (CUstream other = LIST_FIRST(&context->streams); other;
@@ -178,9 +179,21 @@ static CUresult mark(CUcontext context, bool of_all_contexts, us_marker **out)
     return result;
 }
 
+CUresult us_cu_mark_context(CUcontext context, us_marker **out)
+{
+    return mark(context, false, out);
+}
+
 CUresult us_cu_mark_everything(CUcontext context, us_marker **out)
 {
     return mark(context, true, out);
+}
+
+CUresult us_cu_fence(CUcontext context, us_marker *marker)
+{
+    if (!context->fencer)
+        US_CU_TRY(create_numbered(context, CU_STREAM_NON_BLOCKING, 0, &context->fencer));
+    return us_cu_follow(context->fencer, marker);
 }
 
 static CUresult look(CUcontext context, us_marker *marker, uint64_t timeout)
@@ -217,10 +230,17 @@ CUresult us_cu_wait_for_context(CUcontext context)
     if (is_idle)
         return context->fault;
     us_marker *all = NULL;
-    US_CU_TRY(mark(context, false, &all));
+    US_CU_TRY(us_cu_mark_context(context, &all));
     CUresult result = us_cu_wait(context, all);
     us_marker_assign(&all, NULL);
     return result;
+}
+
+void us_cu_set_priority(CUstream stream, int priority)
+{
+    stream->priority = priority < US_CU_GREATEST_PRIORITY ? US_CU_GREATEST_PRIORITY : priority;
+    if (priority > 0)
+        stream->priority = 0;
 }
 
 CUresult cuStreamCreateWithPriority(CUstream *phStream, unsigned flags, int priority)
@@ -229,9 +249,7 @@ CUresult cuStreamCreateWithPriority(CUstream *phStream, unsigned flags, int prio
     US_CU_REQUIRE(phStream && flags <= CU_STREAM_NON_BLOCKING, INVALID_VALUE);
     US_CU_TRY(us_cu_stream_create(context, flags, phStream));
     (*phStream)->is_implicit = false;
-    if (priority < 0)
-        (*phStream)->priority =
-            priority < US_CU_GREATEST_PRIORITY ? US_CU_GREATEST_PRIORITY : priority;
+    us_cu_set_priority(*phStream, priority);
     return CUDA_SUCCESS;
 }
 
@@ -255,77 +273,4 @@ CUresult cuStreamDestroy(CUstream hStream)
     }
     us_cu_destroy(hStream);
     return context->fault;
-}
-
-static void end_event(void *object)
-{
-    CUevent event = object;
-    us_marker_assign(&event->marker, NULL);
-    free(event->leaves.at);
-    free(event);
-}
-
-CUresult us_cu_check_event(CUevent event)
-{
-    US_CU_REQUIRE(us_cu_find(US_CU_EVENT, event), INVALID_HANDLE);
-    return us_cu_usable(event->object.context);
-}
-
-CUresult cuEventCreate(CUevent *phEvent, unsigned Flags)
-{
-    US_CU_ENTER_CONTEXT(context);
-    US_CU_REQUIRE(phEvent && Flags < 2 * CU_EVENT_INTERPROCESS, INVALID_VALUE);
-    *phEvent =
-        us_cu_create(sizeof **phEvent,
-                     (us_cu_object){.kind = US_CU_EVENT, .context = context, .end = end_event});
-    US_CU_REQUIRE(*phEvent, OUT_OF_MEMORY);
-    (*phEvent)->flags = Flags;
-    return CUDA_SUCCESS;
-}
-
-CUresult cuEventDestroy(CUevent hEvent)
-{
-    US_CU_ENTER();
-    US_CU_REQUIRE(us_cu_find(US_CU_EVENT, hEvent), INVALID_HANDLE);
-    CUresult fault = hEvent->object.context->fault;
-    us_cu_destroy(hEvent);
-    return fault;
-}
-
-static CUresult look_at_event(CUevent event, uint64_t timeout)
-{
-    US_CU_TRY(us_cu_check_event(event));
-    US_CU_REQUIRE(!event->capture, CAPTURED_EVENT);
-    return look(event->object.context, event->marker, timeout);
-}
-
-CUresult cuEventQuery(CUevent hEvent)
-{
-    US_CU_ENTER();
-    return look_at_event(hEvent, 0);
-}
-
-CUresult cuEventSynchronize(CUevent hEvent)
-{
-    US_CU_ENTER();
-    return look_at_event(hEvent, UINT64_MAX);
-}
-
-CUresult cuEventElapsedTime(float *pMilliseconds, CUevent hStart, CUevent hEnd)
-{
-    US_CU_ENTER();
-    US_CU_REQUIRE(pMilliseconds, INVALID_VALUE);
-    const CUevent events[] = {hStart, hEnd};
-    uint64_t unused, times[2];
-    for (int i = 0; i < 2; i++) {
-        US_CU_TRY(us_cu_check_event(events[i]));
-        US_CU_REQUIRE(events[i]->marker && !(events[i]->flags & CU_EVENT_DISABLE_TIMING),
-                      INVALID_HANDLE);
-    }
-    for (int i = 1; i >= 0; i--) {
-        US_CU_TRY(look_at_event(events[i], 0));
-        us_engine.marker_times(events[i]->marker, &unused, &times[i]);
-    }
-    *pMilliseconds = (float)((double)(int64_t)(times[1] - times[0]) / 1e6);
-    return CUDA_SUCCESS;
 }

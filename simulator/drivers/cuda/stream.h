@@ -19,6 +19,9 @@ struct CUstream_st {
     LIST_ENTRY(CUstream_st) in_streams;
     unsigned flags;
     int priority;
+    /* These change nothing in a simulation, and are kept for queries. */
+    CUsynchronizationPolicy sync_policy;
+    CUaccessPolicyWindow window;
     uint32_t number;
     bool is_implicit; /* the program did not create it */
     pthread_t thread; /* whose per-thread stream it is, or 0 */
@@ -26,8 +29,9 @@ struct CUstream_st {
     us_stream *unordered; /* for the nodes of graphs; made on demand */
     us_marker *last;
 
-    CUgraph capture;      /* that it adds to, or NULL */
-    us_cu_indices leaves; /* there, which its next node comes after */
+    CUgraph capture;           /* that it adds to, or NULL */
+    us_cu_indices leaves;      /* there, which its next node comes after */
+    CUgraphNode *shown_leaves; /* the same, as cuStreamGetCaptureInfo last gave them */
 };
 
 struct CUevent_st {
@@ -52,8 +56,10 @@ struct CUevent_st {
 
 CUresult us_cu_stream(CUstream handle, CUstream *out);
 CUresult us_cu_stream_create(CUcontext context, unsigned flags, CUstream *out);
+void us_cu_set_priority(CUstream stream, int priority); /* the nearest that there is */
 /* Fails if it is no event, or its context is not usable. */
 CUresult us_cu_check_event(CUevent event);
+void us_cu_event_assign(CUevent event, us_marker *marker);
 
 /* Submits after the stream's earlier work, what that implies, and work->waits. It becomes
  * stream->last. */
@@ -64,8 +70,11 @@ CUresult us_cu_follow(CUstream stream, us_marker *marker);
 CUresult us_cu_follow_context(CUstream stream, CUcontext context);
 /* Puts on the stream what it implicitly waits for, so that stream->last stands for all of it. */
 CUresult us_cu_catch_up(CUstream stream);
-/* A new reference to a marker after all work so far in every context. */
+/* Give a new reference to a marker after all work so far: in the context, or in every one. */
+CUresult us_cu_mark_context(CUcontext context, us_marker **out);
 CUresult us_cu_mark_everything(CUcontext context, us_marker **out);
+/* Makes all later work of the context wait for the marker. */
+CUresult us_cu_fence(CUcontext context, us_marker *marker);
 
 /* These unlock while they wait. A failure becomes the context's fault. `marker` may be NULL. */
 CUresult us_cu_wait(CUcontext context, us_marker *marker);

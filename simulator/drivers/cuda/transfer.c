@@ -22,7 +22,8 @@ static bool multiply_add(size_t a, size_t b, size_t *sum)
 
 static CUresult locate(side given, const size_t extent[3], size_t pitch[2], void **start)
 {
-    US_CU_REQUIRE(given.type != CU_MEMORYTYPE_ARRAY, NOT_SUPPORTED);
+    if (given.type == CU_MEMORYTYPE_ARRAY)
+        return us_cu_refuse("arrays");
     US_CU_REQUIRE(given.type && given.type <= CU_MEMORYTYPE_UNIFIED, INVALID_VALUE);
     bool has_slices = extent[2] > 1 || given.z, has_rows = has_slices || extent[1] > 1 || given.y;
     US_CU_REQUIRE(!has_rows || (given.pitch >= given.x + extent[0] && given.pitch <= INT32_MAX),
@@ -64,15 +65,16 @@ CUresult us_cu_describe_copy(const CUDA_MEMCPY3D *copy, us_cu_command *out)
                    box->extent, box->from_pitch, (void **)&box->from));
         work.kind = US_WORK_COPY;
     }
-    *out = (us_cu_command){.type = CU_GRAPH_NODE_TYPE_MEMCPY, .work = work};
+    *out = (us_cu_command){.given = {CU_GRAPH_NODE_TYPE_MEMCPY, .memcpy.copyParams = *copy},
+                           .work = work};
     return CUDA_SUCCESS;
 }
 
-CUresult us_cu_describe_memset(const CUDA_MEMSET_NODE_PARAMS *set, us_cu_command *out)
+CUresult us_cu_describe_memset(const CUDA_MEMSET_NODE_PARAMS_v2 *set, us_cu_command *out)
 {
-    US_CU_REQUIRE(set && (set->elementSize == 1 || set->elementSize == 2 || set->elementSize == 4),
+    US_CU_REQUIRE(set->elementSize == 1 || set->elementSize == 2 || set->elementSize == 4,
                   INVALID_VALUE);
-    us_cu_command model = {.type = CU_GRAPH_NODE_TYPE_MEMSET,
+    us_cu_command model = {.given = {CU_GRAPH_NODE_TYPE_MEMSET, .memset = *set},
                            .work = {.command = UR_COMMAND_USM_FILL, .origin = us_engine_origin()},
                            .data = {&set->value, set->elementSize}};
     size_t extent[3] = {0, set->height, 1}, pitch[2];
@@ -91,6 +93,13 @@ CUresult us_cu_describe_memset(const CUDA_MEMSET_NODE_PARAMS *set, us_cu_command
 static CUresult wait_for(CUstream stream)
 {
     return us_cu_wait(stream->object.context, stream->last);
+}
+
+/* Calls without Async then end before they return. */
+static bool is_synchronous(CUdeviceptr address)
+{
+    const us_cu_allocation *found = us_cu_allocation_at(address);
+    return found && found->syncs_operations;
 }
 
 /* Pageable bytes are taken inside the call, and arrive later. */
@@ -125,7 +134,9 @@ CUresult us_cu_copy(CUstream stream, const CUDA_MEMCPY3D *copy, bool is_async)
         return is_async ? us_cu_put(stream, &command) : CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
     us_cu_space to = us_cu_space_of((uintptr_t)command.work.copy.to);
     us_cu_space from = us_cu_space_of((uintptr_t)command.work.copy.from);
-    if (from == US_CU_PAGEABLE && to == US_CU_DEVICE) {
+    bool must_end = !is_async && (is_synchronous((uintptr_t)command.work.copy.to) ||
+                                  is_synchronous((uintptr_t)command.work.copy.from));
+    if (from == US_CU_PAGEABLE && to == US_CU_DEVICE && !must_end) {
         if (!is_async) {
             US_CU_TRY(us_cu_follow(stream, NULL));
             US_CU_TRY(wait_for(stream));
@@ -136,13 +147,14 @@ CUresult us_cu_copy(CUstream stream, const CUDA_MEMCPY3D *copy, bool is_async)
     bool waits = is_async ? to == US_CU_PAGEABLE || from == US_CU_PAGEABLE ||
                                 (to == US_CU_PINNED && from == US_CU_PINNED)
                           : to != US_CU_DEVICE || from != US_CU_DEVICE;
-    return waits ? wait_for(stream) : CUDA_SUCCESS;
+    return waits || must_end ? wait_for(stream) : CUDA_SUCCESS;
 }
 
-CUresult us_cu_memset(CUstream stream, const CUDA_MEMSET_NODE_PARAMS *set, bool is_async)
+CUresult us_cu_memset(CUstream stream, const CUDA_MEMSET_NODE_PARAMS_v2 *set, bool is_async)
 {
     us_cu_command command;
     US_CU_TRY(us_cu_describe_memset(set, &command));
     US_CU_TRY(us_cu_put(stream, &command));
-    return is_async || us_cu_space_of(set->dst) == US_CU_DEVICE ? CUDA_SUCCESS : wait_for(stream);
+    bool waits = us_cu_space_of(set->dst) != US_CU_DEVICE || is_synchronous(set->dst);
+    return waits && !is_async ? wait_for(stream) : CUDA_SUCCESS;
 }

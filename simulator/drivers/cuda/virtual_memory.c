@@ -1,9 +1,18 @@
 /* virtual_memory.c: reserved addresses, physical memory and mappings. They belong to no context. */
 #include "simulator/drivers/cuda/memory.h"
+#include "support/numbers.h"
+
+/* The engine's range is larger than the program's if that has an alignment of more than a page. */
+typedef struct {
+    us_cu_object object;
+    void *start;
+    size_t size;
+} reservation;
 
 typedef struct {
     us_cu_object object;
-    unsigned references; /* the handle, and each mapping */
+    unsigned references; /* each handle, and each mapping */
+    unsigned handles;
     CUmemAllocationProp properties;
     size_t size;
     us_physical *memory;
@@ -28,7 +37,8 @@ static bool is_whole_pages(CUdeviceptr start, size_t size)
 static CUresult check_properties(const CUmemAllocationProp *properties)
 {
     US_CU_REQUIRE(properties && properties->type == CU_MEM_ALLOCATION_TYPE_PINNED, INVALID_VALUE);
-    US_CU_REQUIRE(properties->location.type == CU_MEM_LOCATION_TYPE_DEVICE, NOT_SUPPORTED);
+    if (properties->location.type != CU_MEM_LOCATION_TYPE_DEVICE)
+        return us_cu_refuse("virtual memory on the host");
     US_CU_REQUIRE(us_cu_is_device(properties->location.id), INVALID_DEVICE);
     return CUDA_SUCCESS;
 }
@@ -49,38 +59,45 @@ CUresult cuMemAddressReserve(CUdeviceptr *ptr, size_t size, size_t alignment, CU
 {
     US_CU_ENTER();
     US_CU_REQUIRE(ptr && !flags && is_whole_pages(addr, size), INVALID_VALUE);
-    US_CU_REQUIRE(alignment <= page_size(), NOT_SUPPORTED);
+    US_CU_REQUIRE(!alignment || us_is_power_of_two(alignment), INVALID_VALUE);
+    alignment = us_max(alignment, page_size());
+    size_t padded = size + (alignment - page_size());
+    US_CU_REQUIRE(padded >= size, OUT_OF_MEMORY);
     void *start = NULL;
     US_CU_TRY(us_cu_result(
-        us_engine.virtual_memory->reserve(us_cu_unit(0), us_cu_pointer(addr), size, &start),
+        us_engine.virtual_memory->reserve(us_cu_unit(0), us_cu_pointer(addr), padded, &start),
         "cuMemAddressReserve"));
-    us_cu_object range = {.kind = US_CU_RESERVATION, .start = (uintptr_t)start, .size = size};
-    *ptr = range.start;
-    if (us_cu_create(sizeof range, range))
-        return CUDA_SUCCESS;
-    us_engine.virtual_memory->unreserve(us_cu_unit(0), start, size);
-    return CUDA_ERROR_OUT_OF_MEMORY;
+    *ptr = us_round_up((uintptr_t)start, alignment);
+    reservation *made = us_cu_create(
+        sizeof *made, (us_cu_object){.kind = US_CU_RESERVATION, .start = *ptr, .size = size});
+    if (!made) {
+        us_engine.virtual_memory->unreserve(us_cu_unit(0), start, padded);
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    }
+    made->start = start;
+    made->size = padded;
+    return CUDA_SUCCESS;
 }
 
 CUresult cuMemAddressFree(CUdeviceptr ptr, size_t size)
 {
     US_CU_ENTER();
-    us_cu_object *range = us_cu_find(US_CU_RESERVATION, us_cu_pointer(ptr));
-    US_CU_REQUIRE(range && range->size == size && !us_cu_find_range(US_CU_MAPPING, ptr, size),
+    reservation *range = us_cu_find(US_CU_RESERVATION, us_cu_pointer(ptr));
+    US_CU_REQUIRE(range && range->object.size == size &&
+                      !us_cu_find_range(US_CU_MAPPING, ptr, size),
                   INVALID_VALUE);
-    us_engine.virtual_memory->unreserve(us_cu_unit(0), us_cu_pointer(ptr), size);
+    us_engine.virtual_memory->unreserve(us_cu_unit(0), range->start, range->size);
     us_cu_destroy(range);
     return CUDA_SUCCESS;
 }
 
-static void release_physical(void *object)
+static void release_physical(physical *self)
 {
-    physical *self = object;
     if (--self->references)
         return;
     if (self->memory)
         us_engine.virtual_memory->physical_destroy(self->memory);
-    free(self);
+    us_cu_destroy(self);
 }
 
 static us_unit *unit_of(const physical *self)
@@ -94,10 +111,9 @@ CUresult cuMemCreate(CUmemGenericAllocationHandle *handle, size_t size,
     US_CU_ENTER();
     US_CU_REQUIRE(handle && !flags && is_whole_pages(0, size), INVALID_VALUE);
     US_CU_TRY(check_properties(prop));
-    physical *made =
-        us_cu_create(sizeof *made, (us_cu_object){.kind = US_CU_PHYSICAL, .end = release_physical});
+    physical *made = us_cu_create(sizeof *made, (us_cu_object){.kind = US_CU_PHYSICAL});
     US_CU_REQUIRE(made, OUT_OF_MEMORY);
-    made->references = 1;
+    made->references = made->handles = 1;
     made->properties = *prop;
     made->size = size;
     CUresult result =
@@ -106,19 +122,20 @@ CUresult cuMemCreate(CUmemGenericAllocationHandle *handle, size_t size,
     if (result == CUDA_SUCCESS)
         *handle = (uintptr_t)made;
     else
-        us_cu_destroy(made);
+        release_physical(made);
     return result;
 }
 
 #define ENTER_PHYSICAL(self, handle)                                    \
     US_CU_ENTER();                                                      \
     physical *self = us_cu_find(US_CU_PHYSICAL, us_cu_pointer(handle)); \
-    US_CU_REQUIRE(self, INVALID_VALUE)
+    US_CU_REQUIRE((self) && (self)->handles, INVALID_VALUE)
 
 CUresult cuMemRelease(CUmemGenericAllocationHandle handle)
 {
     ENTER_PHYSICAL(self, handle);
-    us_cu_destroy(self);
+    self->handles--;
+    release_physical(self);
     return CUDA_SUCCESS;
 }
 
@@ -210,12 +227,32 @@ CUresult cuMemSetAccess(CUdeviceptr ptr, size_t size, const CUmemAccessDesc *des
     return CUDA_SUCCESS;
 }
 
+CUmemAccess_flags us_cu_mapping_access(CUdeviceptr address, CUdevice device)
+{
+    const mapping *self = us_cu_find_range(US_CU_MAPPING, address, 1);
+    if (!self || !(self->readers >> device & 1))
+        return CU_MEM_ACCESS_FLAGS_PROT_NONE;
+    return self->writers >> device & 1 ? CU_MEM_ACCESS_FLAGS_PROT_READWRITE
+                                       : CU_MEM_ACCESS_FLAGS_PROT_READ;
+}
+
 CUresult cuMemGetAccess(unsigned long long *flags, const CUmemLocation *location, CUdeviceptr ptr)
 {
     US_CU_ENTER();
-    const mapping *self = us_cu_find_range(US_CU_MAPPING, ptr, 1);
-    US_CU_REQUIRE(flags && location && self && us_cu_is_device(location->id), INVALID_VALUE);
-    *flags = self->writers >> location->id & 1 ? CU_MEM_ACCESS_FLAGS_PROT_READWRITE
-                                               : self->readers >> location->id & 1;
+    US_CU_REQUIRE(flags && location && us_cu_find_range(US_CU_MAPPING, ptr, 1) &&
+                      us_cu_is_device(location->id),
+                  INVALID_VALUE);
+    *flags = us_cu_mapping_access(ptr, location->id);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemRetainAllocationHandle(CUmemGenericAllocationHandle *handle, void *addr)
+{
+    US_CU_ENTER();
+    const mapping *self = us_cu_find_range(US_CU_MAPPING, (uintptr_t)addr, 1);
+    US_CU_REQUIRE(handle && self, INVALID_VALUE);
+    self->source->references++;
+    self->source->handles++;
+    *handle = (uintptr_t)self->source;
     return CUDA_SUCCESS;
 }

@@ -50,24 +50,67 @@ static CUresult copy_line(CUstream stream, bool is_async, end to, end from, size
 }
 
 /* It comes after all earlier work, and before all later work, of the three contexts. */
-CUresult cuMemcpyPeer(CUdeviceptr dstDevice, CUcontext dstContext, CUdeviceptr srcDevice,
-                      CUcontext srcContext, size_t ByteCount)
+static CUresult copy_between(CUcontext to, CUcontext from, CUDA_MEMCPY3D copy)
 {
     CUstream stream = NULL;
     US_CU_ENTER_STREAM(stream);
     US_CU_REQUIRE(!stream->capture, STREAM_CAPTURE_UNSUPPORTED);
-    CUcontext contexts[] = {stream->object.context, dstContext, srcContext};
+    CUcontext contexts[] = {stream->object.context, to, from};
     for (int i = 0; i < 3; i++) {
         US_CU_TRY(us_cu_context(contexts[i], &contexts[i]));
         US_CU_TRY(us_cu_follow_context(stream, contexts[i]));
     }
-    CUDA_MEMCPY3D copy = line(DEVICE(dstDevice), DEVICE(srcDevice), ByteCount);
-    US_CU_TRY(us_cu_copy(stream, &copy, true));
+    US_CU_TRY(us_cu_copy(stream, &copy, false));
     for (int i = 0; i < 3; i++) {
-        us_marker_assign(&contexts[i]->fence, stream->last);
+        US_CU_TRY(us_cu_fence(contexts[i], stream->last));
         US_CU_TRY(us_cu_follow(contexts[i]->legacy, NULL));
     }
     return CUDA_SUCCESS;
+}
+
+CUresult cuMemcpyPeer(CUdeviceptr dstDevice, CUcontext dstContext, CUdeviceptr srcDevice,
+                      CUcontext srcContext, size_t ByteCount)
+{
+    return copy_between(dstContext, srcContext,
+                        line(DEVICE(dstDevice), DEVICE(srcDevice), ByteCount));
+}
+
+/* It has contexts where a plain box has reserved pointers, which are not read. */
+static CUDA_MEMCPY3D box_of(const CUDA_MEMCPY3D_PEER *peer)
+{
+    CUDA_MEMCPY3D box;
+    _Static_assert(sizeof box == sizeof *peer, "the two have one layout");
+    memcpy(&box, peer, sizeof box);
+    return box;
+}
+
+CUresult cuMemcpy3DPeer(const CUDA_MEMCPY3D_PEER *pCopy)
+{
+    US_CU_REQUIRE(pCopy, INVALID_VALUE);
+    return copy_between(pCopy->dstContext, pCopy->srcContext, box_of(pCopy));
+}
+
+CUresult cuMemcpy3DPeerAsync(const CUDA_MEMCPY3D_PEER *pCopy, CUstream hStream)
+{
+    US_CU_REQUIRE(pCopy, INVALID_VALUE);
+    CUDA_MEMCPY3D box = box_of(pCopy);
+    return copy_box(ON(hStream), &box);
+}
+
+/* The copies run in turn. A source that must be read within the call makes the call wait. */
+CUresult cuMemcpyBatchAsync(CUdeviceptr *dsts, CUdeviceptr *srcs, size_t *sizes, size_t count,
+                            CUmemcpyAttributes *attrs, size_t *attrsIdxs, size_t numAttrs,
+                            CUstream hStream)
+{
+    US_CU_REQUIRE(dsts && srcs && sizes && attrs && attrsIdxs && numAttrs && numAttrs <= count &&
+                      (hStream ? hStream : US_CU_DEFAULT_STREAM) != CU_STREAM_LEGACY,
+                  INVALID_VALUE);
+    bool waits = false;
+    for (size_t i = 0; i < numAttrs; i++)
+        waits |= attrs[i].srcAccessOrder == CU_MEMCPY_SRC_ACCESS_ORDER_DURING_API_CALL;
+    for (size_t i = 0; i < count; i++)
+        US_CU_TRY(cuMemcpyAsync(dsts[i], srcs[i], sizes[i], hStream));
+    return waits ? cuStreamSynchronize(hStream) : CUDA_SUCCESS;
 }
 
 CUresult cuMemcpyPeerAsync(CUdeviceptr dstDevice, CUcontext dstContext, CUdeviceptr srcDevice,
@@ -77,7 +120,7 @@ CUresult cuMemcpyPeerAsync(CUdeviceptr dstDevice, CUcontext dstContext, CUdevice
     return copy_line(ON(hStream), DEVICE(dstDevice), DEVICE(srcDevice), ByteCount);
 }
 
-static CUresult set(CUstream stream, bool is_async, CUDA_MEMSET_NODE_PARAMS rows)
+static CUresult set(CUstream stream, bool is_async, CUDA_MEMSET_NODE_PARAMS_v2 rows)
 {
     US_CU_ENTER_STREAM(stream);
     return us_cu_memset(stream, &rows, is_async);
@@ -150,10 +193,10 @@ CUresult cuMemcpy3DAsync(const CUDA_MEMCPY3D *pCopy, CUstream hStream)
     return copy_box(ON(hStream), pCopy);
 }
 
-#define ROWS(pitch, value, width, height)                     \
-    (CUDA_MEMSET_NODE_PARAMS)                                 \
-    {                                                         \
-        dstDevice, pitch, value, sizeof(value), width, height \
+#define ROWS(pitch, value, width, height)                           \
+    (CUDA_MEMSET_NODE_PARAMS_v2)                                    \
+    {                                                               \
+        dstDevice, pitch, value, sizeof(value), width, height, NULL \
     }
 
 CUresult cuMemsetD8(CUdeviceptr dstDevice, unsigned char uc, size_t N)
