@@ -35,11 +35,12 @@ foreach(name context ptx native stream kernel)
 endforeach()
 
 set(vectorizer ${PROJECT_BINARY_DIR}/test/vectorizer)
-us_add_test_program(cuda_random random_test.c ../vectorizer/reference.c LIBRARIES cuda_testing)
+us_add_test_program(cuda_random random_test.c ../vectorizer/launches.c
+  ../vectorizer/reference.c LIBRARIES cuda_testing)
 target_compile_definitions(cuda_random PRIVATE US_KERNEL_DIR="${vectorizer}")
 target_include_directories(cuda_random PRIVATE ${vectorizer})
 set_source_files_properties(../vectorizer/reference.c PROPERTIES
-  COMPILE_OPTIONS "-w;-O0;-fno-strict-aliasing;-ffp-contract=off")
+  COMPILE_OPTIONS "-w;-O0;-fno-strict-aliasing;-ffp-contract=off;-fsigned-char")
 add_dependencies(cuda_random test_vectorizer_random_spv)
 add_dependencies(cuda_tests cuda_random)
 # On hardware only: the simulated driver would compile each of these kernels a second time.

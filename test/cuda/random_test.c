@@ -1,79 +1,72 @@
-/* The vectorizer's random kernels must give the bits that its reference gives. Run it with several
- * values of UNDERSTUDY_CUDA_JAM, which also makes every launch get code of its own. */
+/* The vectorizer's random kernels must give the bits that its reference gives.
+ *
+ *     cuda_random [EVERY [LAUNCHES]]
+ *
+ * Takes one kernel in EVERY. Run it with several values of UNDERSTUDY_CUDA_JAM, which also makes
+ * every launch get code of its own. */
 #include "test/cuda/testing.h"
-#include "test/vectorizer/reference.h"
+#include "test/vectorizer/launches.h"
 
-#include <string.h>
+static unsigned every = 1, launches = 1;
+static ur_queue_handle_t queue;
+static uint32_t *inputs; /* on the device; they are the same for all launches */
 
-enum { OUT, IN, AGAIN, SUMS, TILE, BINS, N, M };
-
-static const launch_shape shapes[] = {
-    {{256, 1, 1}, {128, 1, 1}, {0}},  {{96, 8, 1}, {32, 4, 1}, {0}},
-    {{36, 6, 2}, {12, 2, 2}, {0}},    {{48, 16, 1}, {8, 8, 1}, {0}},
-    {{74, 5, 1}, {37, 1, 1}, {3, 1}},
-};
-
-static bool passes(ur_queue_handle_t queue, ur_program_handle_t program,
-                   const reference_kernel *reference, unsigned seed)
+static void run_on_gpu(void *kernel, const launch_shape *shape, const launch_arguments *values)
 {
-    const launch_shape *shape = &shapes[seed % US_COUNT(shapes)];
-    size_t outputs = PLANES * shape->global[0] * shape->global[1] * shape->global[2];
-    const size_t counts[] = {[OUT] = outputs, [IN] = INPUTS, [AGAIN] = outputs, [SUMS] = COUNTERS};
-    uint32_t *host[US_COUNT(counts)], *device[US_COUNT(counts)];
-    ur_kernel_handle_t kernel = fixture_kernel(program, reference->name);
-    for (uint32_t b = 0; b < US_COUNT(counts); b++) {
-        host[b] = test_calloc(counts[b], sizeof(uint32_t));
-        for (uint32_t i = 0; i < counts[b]; i++)
-            host[b][i] = (i * 7 + b + seed) * 2246822519U >> (1 + i % 23);
-        device[b] = device_copy(queue, host[b], counts[b] * sizeof(uint32_t));
-        set_pointer(kernel, b, b == AGAIN && seed & 1 ? device[OUT] : device[b]);
+    if (!inputs)
+        inputs = device_copy(queue, values->pointers[IN], INPUTS * sizeof(uint32_t));
+    unsigned count = 0, places[IN];
+    uint32_t *written[IN];
+    for (unsigned p = 0; p < IN; p++) {
+        if (p == OUT || values->pointers[p] != values->pointers[OUT]) {
+            places[count] = p;
+            written[count++] =
+                device_copy(queue, values->pointers[p], values->words[p] * sizeof(uint32_t));
+        }
+        set_pointer(kernel, p, written[count - 1]); /* `again` may be `out`, which it follows */
     }
-    const launch_arguments arguments = {
-        host[OUT],    host[IN], host[seed & 1 ? OUT : AGAIN], host[SUMS], (int)shape->global[0] - 3,
-        1 + seed % 19};
+    set_pointer(kernel, IN, inputs);
+    set_pointer(kernel, MIDDLE, inputs + INPUTS / 2);
     OK(urKernelSetArgLocal(kernel, TILE, MAX_GROUP * sizeof(uint32_t), NULL));
-    OK(urKernelSetArgLocal(kernel, BINS, MAX_GROUP * sizeof(uint32_t), NULL));
-    set_u32(kernel, N, arguments.n);
-    set_u32(kernel, M, arguments.m);
+    OK(urKernelSetArgLocal(kernel, BINS, MAX_GROUP * sizeof(uint32_t) * 2, NULL));
+    for (unsigned p = N; p < PARAMETERS; p++)
+        set_u32(kernel, p, values->scalars[p]);
     OK(run_range(queue, kernel, shape->offset, shape->global, shape->local));
-    OK(urKernelRelease(kernel));
-    reference_run(reference, shape, &arguments);
-
-    bool right = true;
-    for (uint32_t b = 0; b < US_COUNT(counts); b++) {
-        uint32_t *seen = host_copy(queue, device[b], counts[b] * sizeof(uint32_t));
-        right &= memcmp(seen, host[b], counts[b] * sizeof(uint32_t)) == 0;
-        free(seen);
-        test_free(host[b]);
-        fixture_free(device[b]);
+    for (unsigned i = 0; i < count; i++) {
+        OK(urEnqueueUSMMemcpy(queue, true, values->pointers[places[i]], written[i],
+                              values->words[places[i]] * sizeof(uint32_t), 0, NULL, NULL));
+        fixture_free(written[i]);
     }
-    return right;
 }
-
-static unsigned rounds = 1;
 
 TEST(kernels_match_the_reference)
 {
-    ur_queue_handle_t queue = fixture_queue(0, IN_ORDER);
+    queue = fixture_queue(0, IN_ORDER);
     ur_program_handle_t program = fixture_program(US_KERNEL_DIR "/random.spv");
     unsigned failures = 0;
     for (unsigned k = 0; reference_kernels[k].name; k++) {
-        for (unsigned seed = k; seed < k + rounds; seed++) {
-            if (passes(queue, program, &reference_kernels[k], seed))
-                continue;
-            print_error("%s is wrong with seed %u\n", reference_kernels[k].name, seed);
-            failures++;
+        const reference_kernel *reference = &reference_kernels[k];
+        dice d = {reference->seed};
+        for (unsigned i = 0; i < launches && k % every == 0; i++) {
+            ur_kernel_handle_t kernel = fixture_kernel(program, reference->name);
+            launch_family family = choose_family(&d);
+            if (!launch_agrees_in(&d, &family, reference, run_on_gpu, kernel)) {
+                print_error("%s is wrong in launch %u\n", reference->name, i);
+                failures++;
+            }
+            OK(urKernelRelease(kernel));
         }
     }
+    fixture_free(inputs);
     OK(urProgramRelease(program));
     fixture_end_queue(queue);
     assert_int_equal(failures, 0);
 }
 
-/* The argument, if any, is how many launches each kernel gets. */
 int main(int argc, char **argv)
 {
-    rounds = argc > 1 ? strtoul(argv[1], NULL, 10) : rounds;
+    every = argc > 1 ? us_max(strtoul(argv[1], NULL, 10), 1) : every;
+    launches = argc > 2 ? strtoul(argv[2], NULL, 10) : launches;
     const struct CMUnitTest tests[] = {cmocka_unit_test(kernels_match_the_reference)};
     return cmocka_run_group_tests(tests, fixture_open, fixture_close);
 }

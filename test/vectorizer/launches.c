@@ -122,6 +122,7 @@ static buffers make_buffers(const launch_family *family, size_t items, launch_ar
     const size_t words[IN] = {PLANES * items, PLANES * items, items, COUNTERS, COUNTERS};
     buffers made = {.values = values};
     for (unsigned p = 0; p < IN; p++) {
+        made.values.words[p] = words[p];
         made.written[p] = filled(words[p], family->aligned);
         made.values.pointers[p] = made.written[p == AGAIN && family->aliased ? OUT : p].data;
     }
@@ -191,8 +192,8 @@ static bool agrees(const char *name, const fenced *got, const fenced *wanted)
     return true;
 }
 
-bool launch_agrees(dice *d, const launch_family *family, const reference_kernel *reference,
-                   const us_kernel_info *info, us_cpu_entry *entry, const us_cpu_traits *traits)
+bool launch_agrees_in(dice *d, const launch_family *family, const reference_kernel *reference,
+                      launch_runner *run, void *context)
 {
     static const char *const names[IN] = {"out", "again", "results", "counters", "cells"};
     launch_shape shape = choose_shape(d, family);
@@ -205,9 +206,7 @@ bool launch_agrees(dice *d, const launch_family *family, const reference_kernel 
     buffers wanted = make_buffers(family, items_of(shape.global), values),
             got = make_buffers(family, items_of(shape.global), values);
     reference_run(reference, &shape, &wanted.values);
-    _Alignas(US_ARGS_ALIGN) char args[US_ARGS_LIMIT] = {0};
-    pack(info, &got.values, args);
-    run_code(d, entry, traits, args, &shape);
+    run(context, &shape, &got.values);
 
     bool right = true;
     for (unsigned p = 0; p < IN; p++) {
@@ -220,4 +219,25 @@ bool launch_agrees(dice *d, const launch_family *family, const reference_kernel 
                shape.global[0], shape.global[1], shape.global[2], shape.offset[0], shape.local[0],
                shape.local[1], shape.local[2], scalars[N], scalars[M], scalars[BIG]);
     return right;
+}
+
+typedef struct {
+    dice *d;
+    const us_kernel_info *info;
+    us_cpu_entry *entry;
+    const us_cpu_traits *traits;
+} cpu_code;
+
+static void run_on_cpu(void *context, const launch_shape *shape, const launch_arguments *values)
+{
+    const cpu_code *code = context;
+    _Alignas(US_ARGS_ALIGN) char args[US_ARGS_LIMIT] = {0};
+    pack(code->info, values, args);
+    run_code(code->d, code->entry, code->traits, args, shape);
+}
+
+bool launch_agrees(dice *d, const launch_family *family, const reference_kernel *reference,
+                   const us_kernel_info *info, us_cpu_entry *entry, const us_cpu_traits *traits)
+{
+    return launch_agrees_in(d, family, reference, run_on_cpu, &(cpu_code){d, info, entry, traits});
 }

@@ -16,6 +16,12 @@ launch_family choose_family(dice *d);
 /* Most of what is true of the family. */
 us_specialization facts_of(dice *d, const launch_family *family, const us_kernel_info *info);
 
-/* Runs one launch in the reference and in `entry`, and prints it if their results differ. */
+typedef void launch_runner(void *context, const launch_shape *shape,
+                           const launch_arguments *values);
+
+/* Runs one launch in the reference and through `run`, and prints it if their results differ. */
+bool launch_agrees_in(dice *d, const launch_family *family, const reference_kernel *reference,
+                      launch_runner *run, void *context);
+/* The same for the CPU's code. */
 bool launch_agrees(dice *d, const launch_family *family, const reference_kernel *reference,
                    const us_kernel_info *info, us_cpu_entry *entry, const us_cpu_traits *traits);

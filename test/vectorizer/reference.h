@@ -28,6 +28,7 @@ enum { OUT, AGAIN, RESULTS, SUMS, CELLS, IN, MIDDLE, TILE, BINS, N, M, BIG, SAME
 
 typedef struct {
     uint32_t *pointers[TILE];
+    size_t words[IN];             /* of the buffers that are written */
     uint32_t scalars[PARAMETERS]; /* from N on */
 } launch_arguments;
 
