@@ -1,14 +1,11 @@
 /* Seeded random copies and fills, against one flag for each byte. */
 #include "simulator/kernel/checks.h"
 #include "simulator/kernel/defined.h"
+#include "test/common/unit.h"
 #include "test/simulator/random.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 enum { SEEDS = 200, STEPS = 12, BLOCKS = 3, BYTES = 3 * US_PAGE + 77, WRITTEN = 0x11 };
 

@@ -6,15 +6,13 @@
 #include "support/numbers.h"
 #include "support/plugin.h"
 #include "test/checks/script.h"
+#include "test/common/files.h"
+#include "test/common/modules.h"
 #include "test/simulator/random.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 enum {
     SEEDS = 1500,
@@ -285,9 +283,7 @@ static void expect_finding(const script *s, uint32_t check, const char *name, bo
 static build compile(const char *name, uint32_t checks, uint32_t width)
 {
     us_module *module = us_cpu_program_module(program);
-    uint32_t index = 0;
-    while (strcmp(us_module_kernel_name(module, index), name) != 0)
-        index++;
+    uint32_t index = find_kernel(module, name);
     const us_cpu_variant variant = {
         .tier = width > 1 ? US_TIER_OPTIMIZED : US_TIER_QUICK,
         .sub_group_size = SUB_GROUP,
@@ -376,14 +372,10 @@ static void with_some_checks(void **state)
 static int load_program(void **state)
 {
     (void)state;
-    static char image[1 << 20];
-    FILE *file = fopen(US_KERNEL_DIR "/script.spv", "rb");
-    if (!file)
-        return 1;
-    const us_source source = {.image = {image, fread(image, 1, sizeof image, file)}};
-    (void)fclose(file);
+    const us_source source = {.image = read_whole_file(US_KERNEL_DIR "/script.spv")};
     us_log log = {0};
     ur_result_t result = us_cpu_program_create(&(us_build){&source, 1, "", false}, &log, &program);
+    free((void *)source.image.data);
     if (result)
         print_error("%s", log.text);
     us_log_free(&log);

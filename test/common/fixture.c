@@ -1,5 +1,7 @@
 #include "test/common/fixture.h"
 
+#include "test/common/files.h"
+
 #include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -101,17 +103,9 @@ void *fixture_read_file(const char *path, size_t *size)
         snprintf(moved, sizeof moved, "%s/%s", folder, basename(path));
         path = moved;
     }
-    FILE *file = fopen(path, "rb");
-    long length = file && !fseek(file, 0, SEEK_END) ? ftell(file) : -1;
-    void *bytes = length > 0 && !fseek(file, 0, SEEK_SET) ? malloc((size_t)length) : NULL;
-    *size = bytes ? fread(bytes, 1, (size_t)length, file) : 0;
-    if (file)
-        fclose(file);
-    if (!*size) {
-        fprintf(stderr, "cannot read %s\n", path);
-        give_up(__FILE__, __LINE__);
-    }
-    return bytes;
+    us_bytes file = read_whole_file(path);
+    *size = file.size;
+    return (void *)file.data;
 }
 
 ur_program_handle_t fixture_load(const char *path)

@@ -3,12 +3,9 @@
  * Link with test_fixture. Give fixture_open and fixture_close to cmocka as a group's set-up and
  * teardown. Every helper checks its own calls. */
 #pragma once
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
 
-#include <cmocka.h>
+#include "test/common/unit.h"
+
 #include <understudy.h>
 
 /* A failure prints the call and urAdapterGetLastError. Off the main thread it ends the process,

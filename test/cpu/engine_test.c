@@ -2,6 +2,7 @@
 #include "backends/native_cpu/launch.h"
 #include "backends/native_cpu/program.h"
 #include "compiler/object_cache.h"
+#include "test/common/modules.h"
 #include "test/cpu/testing.h"
 
 #include <pthread.h>
@@ -25,9 +26,7 @@ static void *run_trial(void *argument)
 {
     trial *t = argument;
     t->args = t->counts;
-    uint32_t index = 0;
-    while (strcmp(us_module_kernel_name(us_cpu_program_module(program), index), t->kernel) != 0)
-        index++;
+    uint32_t index = find_kernel(us_cpu_program_module(program), t->kernel);
     us_log log = {0};
     us_cpu_launch launch = {
         .grid.range = {{US_COUNT(t->counts), 1, 1}, {0}, {GROUP_ITEMS, 1, 1}, 1}, .args = &t->args};

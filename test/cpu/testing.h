@@ -1,11 +1,6 @@
 /* testing.h: cmocka, and what the CPU engine's tests share. */
 #pragma once
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
 
-#include <cmocka.h>
 #include <ftw.h>
 #include <limits.h>
 #include <stdbool.h>
@@ -17,9 +12,8 @@
 #include <unistd.h>
 
 #include "support/numbers.h"
-#include "support/program_info.h"
-
-#define TEST(name) static void name(__attribute__((unused)) void **state)
+#include "test/common/files.h"
+#include "test/common/unit.h"
 
 /* assert_non_null, in a form that static analysis follows. */
 static inline void *present(void *pointer)
@@ -51,19 +45,6 @@ static inline int remove_one(const char *path, const struct stat *status, int ki
 static inline void remove_folder(const char *path)
 {
     assert_int_equal(nftw(path, remove_one, 8, FTW_DEPTH | FTW_PHYS), 0);
-}
-
-/* The caller frees the data. */
-static inline us_bytes read_whole_file(const char *path)
-{
-    FILE *file = present(fopen(path, "rb"));
-    struct stat status = {0};
-    assert_int_equal(stat(path, &status), 0);
-    size_t size = status.st_size;
-    char *data = calloc(1, size + 1);
-    assert_int_equal(fread(data, 1, size, file), size);
-    fclose(file);
-    return (us_bytes){data, size};
 }
 
 static inline void write_whole_file(const char *path, const void *data, size_t size)

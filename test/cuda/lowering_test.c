@@ -2,6 +2,7 @@
 #include "backends/cuda/ptx_text.h"
 #include "compiler/nvptx/abi.h"
 #include "support/plugin.h"
+#include "test/common/modules.h"
 #include "test/cuda/testing.h"
 
 #include <string.h>
@@ -65,9 +66,7 @@ static void assemble(us_module *module, uint32_t kernel, us_ptx_variant variant)
 
 static void assemble_named(const char *name, us_ptx_variant variant)
 {
-    uint32_t kernel = 0;
-    while (strcmp(us_module_kernel_name(kernels, kernel), name) != 0)
-        kernel++;
+    uint32_t kernel = find_kernel(kernels, name);
     assemble(kernels, kernel, variant);
 }
 

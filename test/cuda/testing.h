@@ -4,7 +4,6 @@
 #include "test/common/fixture.h"
 #include "test/cuda/driver.h"
 
-#define TEST(name) static void name(__attribute__((unused)) void **state)
 #define CU(name, ...) assert_int_equal(DRIVER(name)(__VA_ARGS__), CUDA_SUCCESS)
 #define KERNELS US_KERNEL_DIR "/cuda_kernels.spv"
 #define ENTRIES US_KERNEL_DIR "/entries.ptx"

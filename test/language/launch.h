@@ -5,7 +5,6 @@
 #include "support/numbers.h"
 #include "test/common/fixture.h"
 
-#define TEST(name) static void name(__attribute__((unused)) void **state)
 #define RUN_TESTS(tests) cmocka_run_group_tests(tests, open_device, close_device)
 
 int open_device(void **state);

@@ -1,18 +1,14 @@
 /* layers_test.c: the always-on checks, validation, the leak report, tracing and the mock. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
+#include "test/common/unit.h"
+
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <understudy.h>
 #include <unistd.h>
 
-#include <cmocka.h>
-
 #define OK(call) assert_int_equal(call, UR_RESULT_SUCCESS)
 #define FAILS(error, call) assert_int_equal(call, UR_RESULT_ERROR_##error)
-#define TEST(name) static void name(__attribute__((unused)) void **state)
 
 static ur_adapter_handle_t adapter;
 static ur_device_handle_t device;

@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define TEST(name) static void name(__attribute__((unused)) void **state)
-
 /* Large enough for the copy engine. */
 enum { ITEMS = 1 << 14, BYTES = ITEMS * sizeof(uint32_t) };
 

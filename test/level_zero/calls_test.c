@@ -5,7 +5,6 @@
 #include <level_zero/layers/zel_tracing_api.h>
 #include <stdlib.h>
 
-#define TEST(name) static void name(__attribute__((unused)) void **state)
 #define ZE(call) assert_int_equal(call, ZE_RESULT_SUCCESS)
 #define TRACER(name, call)                                                                    \
     static void name(ze_##call##_params_t *given, __attribute__((unused)) ze_result_t result, \

@@ -4,7 +4,6 @@
 #include <level_zero/ze_api.h>
 #include <stdlib.h>
 
-#define TEST(name) static void name(__attribute__((unused)) void **state)
 #define ZE(call) assert_int_equal(call, ZE_RESULT_SUCCESS)
 
 enum { ITEMS = 8, BYTES = ITEMS * sizeof(uint32_t) };

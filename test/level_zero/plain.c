@@ -1,5 +1,8 @@
 #include "test/level_zero/plain.h"
 
+#include "support/numbers.h"
+#include "test/common/files.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -101,20 +104,16 @@ bool all_are(const uint32_t *values, uint32_t expected)
 
 ze_module_desc_t spirv_desc(const char *file)
 {
-    static uint8_t store[1 << 17];
-    static size_t used;
+    static us_bytes images[16]; /* kept to the end of the scenario */
+    static size_t count;
     char path[4096];
     (void)snprintf(path, sizeof path, US_KERNEL_DIR "/%s", file);
-    FILE *input = fopen(path, "rb");
-    if (!input)
-        perror(path), _Exit(1);
-    ze_module_desc_t desc = {.stype = ZE_STRUCTURE_TYPE_MODULE_DESC,
-                             .format = ZE_MODULE_FORMAT_IL_SPIRV,
-                             .inputSize = fread(store + used, 1, sizeof store - used, input),
-                             .pInputModule = store + used};
-    used += desc.inputSize;
-    (void)fclose(input);
-    return desc;
+    REQUIRE(count < US_COUNT(images));
+    us_bytes image = images[count++] = read_whole_file(path);
+    return (ze_module_desc_t){.stype = ZE_STRUCTURE_TYPE_MODULE_DESC,
+                              .format = ZE_MODULE_FORMAT_IL_SPIRV,
+                              .inputSize = image.size,
+                              .pInputModule = image.data};
 }
 
 ze_module_handle_t module_of(uint32_t device, const char *file)

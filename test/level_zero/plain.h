@@ -7,8 +7,6 @@
 #include <level_zero/ze_api.h>
 #include <stdbool.h>
 
-#define TEST(name) static void name(__attribute__((unused)) void **state)
-
 #define GIVES(call, code) REQUIRE((call) == ZE_RESULT_##code)
 #define OK(call) GIVES(call, SUCCESS)
 

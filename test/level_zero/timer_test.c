@@ -1,11 +1,6 @@
 /* Timestamps of few bits become times that never go back. */
 #include "backends/level_zero/timer.h"
-
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-
-#include <cmocka.h>
+#include "test/common/unit.h"
 
 /* As on Intel's GPUs: 52.08 ns a tick, so that 32 bits last 224 s and 36 bits an hour. */
 enum { HERTZ = 19200000 };

@@ -2,6 +2,7 @@
  * -cudart none. The kernels come from the program's path with ".ptx" added. */
 #include "compiler/module.h"
 #include "test/common/fixture.h"
+#include "test/common/modules.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -84,9 +85,7 @@ int __cudaGetKernel(kernel **out, const void *stub)
     for (*out = kernels; (*out)->stub != stub;)
         ++*out;
     (*out)->handle = fixture_kernel(program, (*out)->name);
-    uint32_t index = 0;
-    while (strcmp(us_module_kernel_name(module, index), (*out)->name) != 0)
-        index++;
+    uint32_t index = find_kernel(module, (*out)->name);
     return us_module_kernel(module, index, &(us_log){0}, &(*out)->info);
 }
 

@@ -8,8 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define TEST(name) static void name(__attribute__((unused)) void **state)
-
 static ur_program_handle_t build(const void *text, size_t size)
 {
     ur_program_handle_t program;

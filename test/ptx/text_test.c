@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define TEST(name) static void name(__attribute__((unused)) void **state)
 #define HEADER ".version 8.0\n.target sm_90\n.address_size 64\n"
 
 /* Builds the texts together, and returns the first refusal of the module or of a kernel. */

@@ -4,7 +4,6 @@
 #include "test/common/gate.h"
 
 #define KERNELS US_KERNEL_DIR "/kernels.spv"
-#define TEST(name) static void name(__attribute__((unused)) void **state)
 #define RUN(tests) cmocka_run_group_tests(tests, kernels_open, kernels_close)
 
 enum { ITEMS = 100, BYTES = ITEMS * sizeof(uint32_t) };

@@ -1,14 +1,9 @@
 /* The threads of host tasks and callbacks, with a semaphore in place of a device's slow work. */
 #include "runtime/error.h"
 #include "runtime/scheduler/workers.h"
+#include "test/common/unit.h"
 
 #include <semaphore.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
 
 enum { SLOW_JOBS = 200 };
 

@@ -1,12 +1,8 @@
 /* child.h: runs a scenario in a process of its own, since the simulator reads its options once and
  * findings end in an exit status. */
 #pragma once
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
 
-#include <cmocka.h>
+#include "test/common/unit.h"
 
 #define REQUIRE(condition) ((condition) ? (void)0 : engine_give_up(__FILE__, __LINE__, #condition))
 

@@ -1,6 +1,7 @@
 #include "test/simulator/engine.h"
 
 #include "simulator/simulator.h"
+#include "test/common/files.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -88,14 +89,11 @@ void rename_kernel(const char *name, const char *to)
 static us_code *load_code(void)
 {
     static us_code *code;
-    static uint32_t image[1 << 14];
     if (code)
         return code;
-    FILE *file = fopen(US_KERNEL_DIR "/kernels.spv", "rb");
-    REQUIRE(file);
-    us_source source = {.image = {image, fread(image, 1, sizeof image, file)}};
-    (void)fclose(file);
-    char *name = old_name ? memmem(image, sizeof image, old_name, strlen(old_name)) : NULL;
+    us_source source = {.image = read_whole_file(US_KERNEL_DIR "/kernels.spv")};
+    char *name =
+        old_name ? memmem(source.image.data, source.image.size, old_name, strlen(old_name)) : NULL;
     if (name)
         memcpy(name, new_name, strlen(new_name) + 1);
     us_log log = {0};
@@ -103,6 +101,7 @@ static us_code *load_code(void)
         UR_RESULT_SUCCESS)
         engine_give_up(__FILE__, __LINE__, log.text);
     us_log_free(&log);
+    free((void *)source.image.data);
     return code;
 }
 

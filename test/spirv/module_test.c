@@ -7,8 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define TEST(name) static void name(__attribute__((unused)) void **state)
-
 static const us_kernel_info *describe(us_module *module, const char *name)
 {
     const us_kernel_info *info;

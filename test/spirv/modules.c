@@ -1,22 +1,17 @@
 #include "test/spirv/modules.h"
 
+#include "test/common/files.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 image load_image(const char *name)
 {
-    enum { MAX_WORDS = 1 << 16 };
     char path[4096];
     (void)snprintf(path, sizeof path, "%s/%s.spv", US_KERNEL_DIR, name);
-    FILE *file = fopen(path, "rb");
-    image loaded = {.words = calloc(MAX_WORDS, sizeof(uint32_t))};
-    if (file && loaded.words)
-        loaded.count = fread(loaded.words, sizeof(uint32_t), MAX_WORDS, file);
-    if (file)
-        (void)fclose(file);
-    assert_in_range(loaded.count, 1, MAX_WORDS - 1);
-    return loaded;
+    us_bytes file = read_whole_file(path);
+    return (image){(uint32_t *)file.data, file.size / sizeof(uint32_t)};
 }
 
 us_source source_of(image from)
@@ -43,15 +38,6 @@ us_module *build_module(const char *name)
         fail_msg("%s", log.text);
     free(loaded.words);
     return module;
-}
-
-uint32_t find_kernel(const us_module *module, const char *name)
-{
-    for (uint32_t i = 0; us_module_kernel_name(module, i); i++)
-        if (!strcmp(us_module_kernel_name(module, i), name))
-            return i;
-    fail_msg("there is no kernel %s", name);
-    return 0;
 }
 
 void assert_logged(us_log *log, const char *text)

@@ -1,11 +1,6 @@
 /* modules.h: this folder's compiled modules, for tests. A failure fails the test. */
 #pragma once
-#include "compiler/module.h"
-
-#include <setjmp.h>
-#include <stdarg.h>
-
-#include <cmocka.h>
+#include "test/common/modules.h"
 
 typedef struct {
     uint32_t *words; /* from malloc */
@@ -18,7 +13,6 @@ us_source source_of(image from);
 size_t find_instruction(image in, unsigned opcode);
 
 us_module *build_module(const char *name);
-uint32_t find_kernel(const us_module *module, const char *name);
 
 /* Also frees the log. */
 void assert_logged(us_log *log, const char *text);

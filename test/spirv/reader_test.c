@@ -10,8 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define TEST(name) static void name(__attribute__((unused)) void **state)
-
 typedef struct {
     us_module *module;
     const char *kernel;

@@ -3,15 +3,14 @@
 #include "backends/native_cpu/object.h"
 #include "support/numbers.h"
 #include "support/plugin.h"
+#include "test/common/files.h"
+#include "test/common/modules.h"
 #include "test/vectorizer/launches.h"
 
 #include <elf.h>
-#include <setjmp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 enum { LAUNCHES = 4 };
 
@@ -68,14 +67,6 @@ static void force_plan(dice *d, us_cpu_variant *variant)
     memcpy(variant->jam, plan + 1, sizeof variant->jam);
 }
 
-static uint32_t index_of(const char *name)
-{
-    uint32_t kernel = 0;
-    while (strcmp(us_module_kernel_name(module, kernel), name) != 0)
-        kernel++;
-    return kernel;
-}
-
 static void variant_matches_reference(void **state)
 {
     const test_case *test = *state;
@@ -83,7 +74,7 @@ static void variant_matches_reference(void **state)
     dice d = {test->kernel->seed << 8 | (t - trials)};
     us_log log = {0};
     const us_kernel_info *info;
-    uint32_t kernel = index_of(test->kernel->name);
+    uint32_t kernel = find_kernel(module, test->kernel->name);
     assert_int_equal(us_module_kernel(module, kernel, &log, &info), UR_RESULT_SUCCESS);
     assert_int_equal(info->param_count, PARAMETERS);
 
@@ -117,16 +108,12 @@ static void variant_matches_reference(void **state)
 static int load_module(void **state)
 {
     (void)state;
-    static char image[64 << 20];
-    FILE *file = fopen(US_KERNEL_DIR "/random.spv", "rb");
-    if (!file)
-        return -1;
-    us_source source = {.image = {image, fread(image, 1, sizeof image, file)}};
-    assert_int_equal(fclose(file), 0);
+    const us_source source = {.image = read_whole_file(US_KERNEL_DIR "/random.spv")};
     us_log log = {0};
     compile_cpu = (__typeof__(compile_cpu))us_plugin_symbol("compiler", "us_compile_cpu", &log);
     if (!compile_cpu || us_module_create(&(us_build){&source, 1, "", false}, &log, &module))
         fail_msg("%s", log.text);
+    free((void *)source.image.data);
     return 0;
 }
 
