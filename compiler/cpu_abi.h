@@ -31,7 +31,10 @@ typedef struct {
     void *variables; /* see us_module_variables_size */
 } us_cpu_grid;
 
-/* Each thread's own. Both blocks are aligned to US_LOCAL_ALIGN and need no initial contents. */
+enum { US_LOCAL_MARGIN = 512 };
+
+/* Each thread's own. Both blocks are aligned to US_LOCAL_ALIGN and need no initial contents. The
+ * code may read and write back US_LOCAL_MARGIN bytes on either side of local memory. */
 typedef struct {
     void *local; /* static, then dynamic local memory */
     uint64_t local_bytes;

@@ -107,7 +107,7 @@ static uint64_t box_at(const run_state *run, uint64_t first, uint64_t limit, us_
 
 static bool take_seat(run_state *run, unsigned number, seat_state *seat)
 {
-    char *space = us_workspace(run->local_bytes + run->scratch_bytes);
+    char *space = us_workspace(run->local_bytes + (size_t)2 * US_LOCAL_MARGIN + run->scratch_bytes);
     const void *args = run->merged ? us_merged_args(run->merged, number) : run->launch->args;
     if (!space || (run->merged && !args)) {
         run->exhausted = true;
@@ -117,9 +117,9 @@ static bool take_seat(run_state *run, unsigned number, seat_state *seat)
     *seat = (seat_state){run,
                          number,
                          args,
-                         {.local = space,
+                         {.local = space + US_LOCAL_MARGIN,
                           .local_bytes = run->local_bytes,
-                          .scratch = space + run->local_bytes,
+                          .scratch = space + run->local_bytes + (size_t)2 * US_LOCAL_MARGIN,
                           .scratch_bytes = run->scratch_bytes,
                           .cooperative = run->launch->cooperative}};
     us_host_calls_attach(&run->outcome);

@@ -208,8 +208,12 @@ static void polish(us_cpu_kernel *k, LLVMValueRef entry)
     if (analyzable && k->variant->width != 1 && (k->tracked || has_scalar_region(k)) &&
         size_of(entry) <= MAX_VECTORIZED_SIZE)
         us_ir_passes(ir, loop_passes);
-    if (!k->target.has_masks)
-        us_widen_masks(k, entry);
+    if (k->target.has_masks)
+        return;
+    local = us_driver_local_memory(ir, entry);
+    if (local)
+        us_unmask_local_memory(ir, entry, local);
+    us_widen_masks(k, entry);
 }
 
 /* Undefined behaviour that LLVM has seen through must not run off the end of the code. */

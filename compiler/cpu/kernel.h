@@ -50,7 +50,7 @@ enum { US_SAVED_NEXT_REGION = 0, US_SAVED_RUN = 8, US_SAVED_FIXED_BYTES = 16 };
     "us.settled" /* metadata on a load whose value is fixed when its region starts \
                   */
 
-enum { US_MAX_COPIES = 16, US_MAX_WIDTH = 64, US_SLOT_MULTIPLE = 64 };
+enum { US_MAX_COPIES = 32, US_MAX_WIDTH = 64, US_SLOT_MULTIPLE = 64 };
 
 /* A unit is jam[0] vectors of `width` lanes along dimension `axis`, in each of jam[1] rows along
  * the other one of x and y. Each vector is a "copy". */
@@ -198,6 +198,9 @@ void us_widen_masks(const us_cpu_kernel *k, LLVMValueRef function);
 
 /* neighbors.c: needs US_FACT_SMALL_ALLOCATIONS. */
 void us_relate_neighbors(us_ir *ir, LLVMValueRef function);
+
+/* unmask.c */
+void us_unmask_local_memory(us_ir *ir, LLVMValueRef function, LLVMValueRef local);
 
 /* forward.c */
 void us_forward_local_memory(us_ir *ir, LLVMValueRef function, LLVMValueRef local);

@@ -21,7 +21,8 @@ enum {
     MAX_FOLDED_SIZE = 600,
     MIN_WIDTH = 4,
     MAX_UNIT_SCRATCH = 32 << 10,
-    MAX_FLAT_JAM = 8
+    MAX_FLAT_JAM = 8,
+    MAX_USUAL_COPIES = 16
 };
 
 static unsigned natural_width(const us_cpu_kernel *k, uint64_t widest_bytes)
@@ -61,6 +62,13 @@ static bool tiles(const us_cpu_kernel *k, us_plan plan)
     return along && along % unit == 0 && k->extent[!plan.axis] % us_max(plan.jam[1], 1) == 0;
 }
 
+static bool is_whole_group(const us_cpu_kernel *k, us_plan plan)
+{
+    return k->has_barriers && k->extent[2] == 1 &&
+           k->extent[plan.axis] == (uint64_t)plan.width * plan.jam[0] &&
+           k->extent[!plan.axis] == plan.jam[1];
+}
+
 /* A jam that does not tile the group would leave much of it to the slower code for parts. */
 static bool fits(const us_cpu_kernel *k, const us_survey *region, us_plan plan)
 {
@@ -76,8 +84,10 @@ static bool fits(const us_cpu_kernel *k, const us_survey *region, us_plan plan)
         return false;
     if (copies == 1 || k->variant->jam[0])
         return copies <= US_MAX_COPIES;
-    if (copies > US_MAX_COPIES ||
-        (uint64_t)copies * region->size * plan.width >
+    /* Narrow vectors need twice the copies to cover a group of the usual size. */
+    unsigned allowance = is_whole_group(k, plan) && k->target.vector_bits < 512 ? 2 : 1;
+    if (copies > allowance * MAX_USUAL_COPIES ||
+        (uint64_t)copies * region->size * plan.width / allowance >
             k->width * us_min(MAX_JAMMED_SIZE, MAX_KERNEL_SIZE / k->regions.count) ||
         (!k->has_barriers && k->slot_bytes * copies * plan.width > MAX_UNIT_SCRATCH))
         return false;
@@ -152,7 +162,7 @@ static void try_jams(const us_cpu_kernel *k, const us_region *region, bool guard
     us_plan plan = plain.plan;
     /* Each row is another stream for the prefetchers, which only reuse in a loop makes up for. */
     unsigned rows = !uses_id(item, !plan.axis) ? 1
-                    : k->has_barriers          ? US_MAX_COPIES
+                    : k->has_barriers          ? MAX_USUAL_COPIES
                     : cfg->loops.count         ? 4
                                                : 2;
     for (plan.jam[1] = 1; plan.jam[1] <= rows; plan.jam[1] *= 2) {
@@ -166,11 +176,10 @@ static void try_jams(const us_cpu_kernel *k, const us_region *region, bool guard
             cycles *= 1 + 0.04 * log2(copies) -
                       (guard ? (k->target.has_masks ? 0.08 : 0.3) * (1 - parts) : 0);
             /* Local ids are constants in a unit that is the whole group, and so are their masks. */
-            if (!guard && !cfg->loops.count && copies * found->size <= MAX_FOLDED_SIZE &&
-                k->has_barriers && k->extent[2] == 1 &&
-                k->extent[plan.axis] == (uint64_t)plan.width * plan.jam[0] &&
-                k->extent[!plan.axis] == plan.jam[1])
-                cycles *= 0.5;
+            if (!guard && !cfg->loops.count &&
+                fmin(copies, MAX_USUAL_COPIES) * found->size <= MAX_FOLDED_SIZE &&
+                is_whole_group(k, plan))
+                cycles *= k->target.has_masks ? 0.5 : 0.2;
             if (cycles < best->cycles)
                 *best = (choice){plan, guard, cycles};
         }

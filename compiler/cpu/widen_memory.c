@@ -24,7 +24,8 @@ us_access_way us_access_way_of(const us_cpu_kernel *k, LLVMValueRef in, int64_t 
     bool near = stride > 0 && stride % size == 0 && stride <= US_MAX_FIELDS * size;
     /* Without cheap masks, keeping out of the gaps costs more than separate accesses. */
     bool maskable =
-        k->target.has_masks || (size >= 4 && stride <= (us_opcode(in) == LLVMLoad ? 4 : 2) * size);
+        k->target.has_masks ||
+        (us_opcode(in) == LLVMLoad ? stride <= 4 * size : size >= 4 && stride <= 2 * size);
     return near && maskable ? US_ACCESS_SPREAD : US_ACCESS_SEPARATE;
 }
 
@@ -121,13 +122,21 @@ static void stream(const access *a, LLVMValueRef base)
     us_end_if(ir, pending);
 }
 
+static bool is_local(const access *a)
+{
+    return us_pointer_root(us_access_pointer(a->site->in)) ==
+           LLVMGetParam(a->w->shapes->cfg->function, US_ITEM_LOCAL);
+}
+
 /* Without mask registers, a masked store is many times slower than a plain one. */
 static void store_if_full(const access *a, LLVMValueRef base)
 {
     us_ir *ir = a->w->ir;
     LLVMValueRef idle = LLVMBuildNot(ir->builder, a->site->mask, "");
     LLVMBasicBlockRef pending = us_begin_if(ir, us_any(a->w, idle));
+    LLVMBasicBlockRef after = us_begin_if_reached(a->w, a->site);
     transfer(a, a->type, a->stored, base, a->site->mask);
+    us_end_if(ir, after);
     pending = us_begin_else(ir, pending);
     transfer(a, a->type, a->stored, base, LLVMConstAllOnes(LLVMTypeOf(idle)));
     us_end_if(ir, pending);
@@ -176,6 +185,23 @@ static LLVMValueRef interleave(const access *a, const us_record *record, LLVMTyp
                       (int)(record->field_count * PAIR + width));
 }
 
+static int shifted(int lane, int by)
+{
+    return lane < by ? -1 : lane - by;
+}
+
+/* All from the first record's first wanted field to the last one's last, which needs no mask. */
+static LLVMValueRef load_span(const access *a, LLVMTypeRef element, unsigned length,
+                              LLVMValueRef base, const us_record *record)
+{
+    us_ir *ir = a->w->ir;
+    unsigned count = length - record->start - (record->field_count - record->extent);
+    LLVMValueRef span =
+        LLVMBuildLoad2(ir->builder, LLVMVectorType(element, count),
+                       us_byte_offset(ir, base, us_i64(ir, a->size * record->start)), "");
+    return us_permute(ir, like_original(a, span), NULL, length, shifted, (int)record->start);
+}
+
 /* One long access for a vector of records, with a mask that leaves the gaps untouched. The loads of
  * one record come out alike, so LLVM keeps one of them. */
 static LLVMValueRef spread(const access *a, LLVMValueRef base)
@@ -202,7 +228,9 @@ static LLVMValueRef spread(const access *a, LLVMValueRef base)
     if (element != ir->ptr)
         element = LLVMIntTypeInContext(ir->context, 8 * a->size);
     LLVMValueRef stored = a->stored ? interleave(a, &record, us_wide_type(a->w, element)) : NULL;
-    LLVMValueRef done = transfer(a, LLVMVectorType(element, length), stored, base, mask);
+    LLVMValueRef done = !stored && a->site->full && !a->w->kernel->target.has_masks
+                            ? load_span(a, element, length, base, &record)
+                            : transfer(a, LLVMVectorType(element, length), stored, base, mask);
     if (stored)
         return NULL;
     done =
@@ -246,12 +274,14 @@ static LLVMValueRef at_stride(const access *a, LLVMValueRef base, int64_t stride
         if (site->full && us_get_metadata(a->w->ir, site->in, US_STREAMING) &&
             a->size * a->w->width >= MIN_STREAMED_BYTES)
             stream(a, base);
-        else if (!site->full && a->stored && !a->w->kernel->target.has_masks)
+        else if (!site->full && a->stored && !a->w->kernel->target.has_masks && !is_local(a))
             store_if_full(a, base);
         else
             return transfer(a, a->type, a->stored, base, site->mask);
         return NULL;
-    case US_ACCESS_SPREAD: return spread(a, base);
+    case US_ACCESS_SPREAD:
+        return site->full || a->size >= 4 || a->w->kernel->target.has_masks ? spread(a, base)
+                                                                            : gather_or_scatter(a);
     default: return site->full ? one_by_one(a, base, stride) : gather_or_scatter(a);
     }
 }
