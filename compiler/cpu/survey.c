@@ -99,7 +99,7 @@ static bool is_first_alone(const us_shapes *s)
 
 static unsigned size_of(const us_shapes *s, LLVMValueRef in)
 {
-    enum { LANE_LOOP_SIZE = 12, CHECK_SIZE = 20 };
+    enum { GATHER_SIZE = 4, LANE_LOOP_SIZE = 12, CHECK_SIZE = 20 };
     if (us_is_intrinsic(in, "us.check"))
         return CHECK_SIZE;
     if (!us_access_pointer(in))
@@ -107,6 +107,8 @@ static unsigned size_of(const us_shapes *s, LLVMValueRef in)
     us_shape shape = us_shape_of(s, us_access_pointer(in));
     if (!us_is_plain_access(in) || shape.kind == US_SHAPE_LIKELY)
         return LANE_LOOP_SIZE;
+    if (shape.kind == US_SHAPE_VARYING)
+        return GATHER_SIZE;
     us_access_way way =
         shape.stride ? us_access_way_of(s->kernel, in, shape.stride) : US_ACCESS_CONTIGUOUS;
     return way == US_ACCESS_SEPARATE ? 2 * s->plan.width

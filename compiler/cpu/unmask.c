@@ -24,6 +24,7 @@ static void unmask(us_ir *ir, LLVMValueRef call, bool stores, LLVMValueRef local
     pointer = LLVMBuildSelect(b, LLVMBuildIsNull(b, bits, ""), local, pointer, "");
     LLVMValueRef old = LLVMBuildLoad2(b, type, pointer, "");
     LLVMSetAlignment(old, 1);
+    LLVMSetVolatile(old, stores); /* or the back end makes a masked store of it again */
     if (stores)
         LLVMSetAlignment(
             LLVMBuildStore(b, LLVMBuildSelect(b, mask, LLVMGetOperand(call, 0), old, ""), pointer),

@@ -159,10 +159,10 @@ static void run_code(dice *d, us_cpu_entry *entry, const us_cpu_traits *traits, 
     }
     uint64_t scratch_bytes =
         traits->scratch_fixed + traits->scratch_per_item * us_round_up(items_of(shape->local), 64);
-    fenced local = filled(3 * (size_t)MAX_GROUP, true),
+    fenced local = filled(3 * (size_t)MAX_GROUP + 2 * US_LOCAL_MARGIN / 4, true),
            scratch = filled(us_round_up(scratch_bytes, US_LOCAL_ALIGN) / 4, roll(d, 2));
-    us_cpu_worker worker = {.local = local.data,
-                            .local_bytes = 4 * local.words,
+    us_cpu_worker worker = {.local = (char *)local.data + US_LOCAL_MARGIN,
+                            .local_bytes = 4 * local.words - (size_t)2 * US_LOCAL_MARGIN,
                             .scratch = scratch.data,
                             .scratch_bytes = scratch_bytes};
     for (unsigned corner = 0; corner < 8; corner++) {
