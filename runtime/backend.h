@@ -177,7 +177,7 @@ typedef struct {
 
 typedef struct {
     us_work work;          /* without waits */
-    const uint32_t *after; /* indices of earlier nodes */
+    const uint32_t *after; /* indices of earlier nodes, each once */
     uint32_t after_count;
 } us_graph_node;
 

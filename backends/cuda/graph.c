@@ -20,30 +20,16 @@ static ur_result_t put_work(us_cuda_sink *sink, const us_work *work)
     }
 }
 
-/* The driver refuses a dependency that is named twice. */
-static size_t gather(const us_graph_node *node, const CUgraphNode *ends, CUgraphNode *after)
-{
-    size_t count = 0;
-    for (uint32_t i = 0; i < node->after_count; i++) {
-        size_t same = 0;
-        while (same < count && after[same] != ends[node->after[i]])
-            same++;
-        if (same == count)
-            after[count++] = ends[node->after[i]];
-    }
-    return count;
-}
-
 /* `ends` has room for two handles for each node. */
 static ur_result_t add_nodes(us_unit *unit, CUgraph graph, const us_graph_node *nodes,
                              uint32_t count, CUgraphNode *ends)
 {
     CUgraphNode *after = ends + count;
     for (uint32_t i = 0; i < count; i++) {
-        us_cuda_sink sink = {.unit = unit,
-                             .graph = graph,
-                             .after = after,
-                             .after_count = gather(&nodes[i], ends, after)};
+        for (uint32_t j = 0; j < nodes[i].after_count; j++)
+            after[j] = ends[nodes[i].after[j]];
+        us_cuda_sink sink = {
+            .unit = unit, .graph = graph, .after = after, .after_count = nodes[i].after_count};
         US_TRY(put_work(&sink, &nodes[i].work));
         if (!sink.last)
             US_TRY(us_cuda_put_nothing(&sink));

@@ -26,6 +26,12 @@ static ur_result_t unsupported(const char *what)
                    us_driver.platform_name, what);
 }
 
+static ur_result_t check_adoption(bool is_possible, const char *what)
+{
+    US_TRY(check_client());
+    return is_possible ? UR_RESULT_SUCCESS : unsupported(what);
+}
+
 /* For a backend without natives. */
 static ur_result_t give_own(void *handle, ur_native_handle_t *out)
 {
@@ -167,8 +173,7 @@ ur_result_t us_urQueueCreateWithNativeHandle(ur_native_handle_t native, ur_conte
 {
     if (!us_driver.natives)
         return share(native, US_KIND_QUEUE, (void *)out);
-    if (!us_driver.natives->adopt_stream)
-        return unsupported("a queue");
+    US_TRY(check_adoption(us_driver.natives->adopt_stream, "a queue"));
     const ur_queue_native_desc_t *desc =
         properties ? us_find_extension(properties->pNext, UR_STRUCTURE_TYPE_QUEUE_NATIVE_DESC)
                    : NULL;
@@ -210,8 +215,7 @@ ur_result_t us_urEventCreateWithNativeHandle(ur_native_handle_t native, ur_conte
 {
     if (!us_driver.natives)
         return share(native, US_KIND_EVENT, (void *)out);
-    if (!us_driver.natives->adopt_marker)
-        return unsupported("an event");
+    US_TRY(check_adoption(us_driver.natives->adopt_marker, "an event"));
     ur_event_handle_t event;
     us_marker *marker;
     US_TRY(us_queue_loose_event(context, 0, UR_COMMAND_EVENTS_WAIT, &event));
@@ -297,8 +301,7 @@ ur_result_t us_urProgramCreateWithNativeHandle(ur_native_handle_t native,
 {
     if (!us_driver.natives)
         return share(native, US_KIND_PROGRAM, (void *)out);
-    if (!us_driver.natives->adopt_code)
-        return unsupported("a program");
+    US_TRY(check_adoption(us_driver.natives->adopt_code, "a program"));
     ur_program_handle_t program;
     us_code *code;
     US_TRY(us_program_create(context, 1, context->devices, &program));
@@ -353,8 +356,7 @@ ur_result_t us_urKernelCreateWithNativeHandle(ur_native_handle_t native,
         }
         us_kernel_release(kernel);
     }
-    if (!us_driver.natives->adopt_kernel)
-        return unsupported("a kernel");
+    US_TRY(check_adoption(us_driver.natives->adopt_kernel, "a kernel"));
     uint32_t index;
     US_TRY(us_driver.natives->adopt_kernel(code, native, IS_OWNED(properties), &index));
     return us_urKernelCreate(program, us_driver.code_kernel_name(code, index), out);
