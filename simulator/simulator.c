@@ -143,8 +143,9 @@ static ur_result_t start(const us_host *host)
     us_settings *settings = &us_sim.settings;
     us_log log = {0};
     us_sim.host = *host;
+    us_core = &us_sim.host;
     if (!us_settings_read(settings, &log))
-        return us_sim_fail_with_log(UR_RESULT_ERROR_INVALID_VALUE, &log);
+        return us_core_report(UR_RESULT_ERROR_INVALID_VALUE, &log);
     /* Such an MPI reads device memory from the host, through system calls too. */
     if (settings->machine.gpu_aware_mpi)
         settings->checks &= ~US_CHECK(HOST_ACCESS);

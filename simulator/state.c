@@ -14,11 +14,3 @@ ur_result_t us_sim_out_of_memory(void)
     return us_sim.host.fail(UR_RESULT_ERROR_OUT_OF_HOST_MEMORY, 0,
                             "the simulator is out of memory");
 }
-
-ur_result_t us_sim_fail_with_log(ur_result_t result, us_log *log)
-{
-    if (result != UR_RESULT_SUCCESS)
-        us_sim.host.fail(result, 0, "%.*s", (int)log->length - 1, log->text ? log->text : "");
-    us_log_free(log);
-    return result;
-}

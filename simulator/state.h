@@ -3,6 +3,7 @@
  * Threads: one lock guards commands, streams, histories and memory accounts. Nothing that holds it
  * may touch an allocation through the program's address, since the fault handler takes it too. */
 #pragma once
+#include "backends/common/core.h"
 #include "simulator/config/settings.h"
 
 #include <pthread.h>
@@ -46,5 +47,3 @@ static inline void us_sim_unlock(void)
 uint64_t us_seeded(uint64_t salt);
 
 ur_result_t us_sim_out_of_memory(void);
-/* Returns `result`, with the log as its cause if it is an error. Frees the log. */
-ur_result_t us_sim_fail_with_log(ur_result_t result, us_log *log);

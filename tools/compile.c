@@ -142,8 +142,8 @@ int us_command_compile(int argc, char **argv)
     if (compile_file(argv[optind], architecture, &output, &log))
         status = write_file(output_path, output);
     else
-        status = us_error("%s: %.*s", argv[optind], log.text ? (int)log.length - 1 : -1,
-                          log.text ? log.text : "out of memory");
+        status =
+            us_error("%s: %s", argv[optind], log.text ? us_log_message(&log) : "out of memory");
     us_log_free(&log);
     free(output.data);
     return status;

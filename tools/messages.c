@@ -40,8 +40,7 @@ int us_usage_error(const char *format, ...)
 
 int us_log_error(us_log *log, int status)
 {
-    us_error("%.*s", log->text ? (int)log->length - 1 : -1,
-             log->text ? log->text : "out of memory");
+    us_error("%s", log->text ? us_log_message(log) : "out of memory");
     us_log_free(log);
     return status;
 }

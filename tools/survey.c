@@ -149,7 +149,7 @@ static _Noreturn void probe(const char *backend, char *answer)
     if (found)
         us_log_add(&log, "%u x %s", survey.machine.device_count, survey.machine.devices[0].name);
     if (log.text)
-        snprintf(answer, ANSWER_SIZE, "%.*s", (int)log.length - 1, log.text);
+        snprintf(answer, ANSWER_SIZE, "%s", us_log_message(&log));
     _exit(found ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 

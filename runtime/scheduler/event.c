@@ -5,6 +5,7 @@
 #include "runtime/scheduler/callbacks.h"
 #include "runtime/scheduler/held.h"
 #include "runtime/scheduler/queue.h"
+#include "support/grow.h"
 #include "support/numbers.h"
 
 #include <stdlib.h>
@@ -168,15 +169,8 @@ void us_event_stand_for(ur_event_handle_t proxy, ur_event_handle_t latest)
 
 ur_result_t us_events_reserve(us_events *list, uint32_t more)
 {
-    if (list->capacity - list->count >= more)
-        return UR_RESULT_SUCCESS;
-    uint32_t capacity = 2 * list->count + more + 3;
-    void *larger = reallocarray((void *)list->at, capacity, sizeof(ur_event_handle_t));
-    if (!larger)
-        return us_out_of_memory();
-    list->at = (ur_event_handle_t *)larger;
-    list->capacity = capacity;
-    return UR_RESULT_SUCCESS;
+    return US_GROW(list->at, list->capacity, (uint64_t)list->count + more) ? UR_RESULT_SUCCESS
+                                                                           : us_out_of_memory();
 }
 
 ur_result_t us_events_adopt(us_events *list, ur_event_handle_t event)

@@ -127,7 +127,7 @@ ur_result_t us_launch_prepare(us_unit *unit, const us_launch *launch, us_command
     if (result == UR_RESULT_SUCCESS)
         result = us_cpu_prepare(&task->launch, &log);
     compiling--;
-    return us_sim_fail_with_log(result, &log);
+    return us_core_report(result, &log);
 }
 
 /* A Feistel network on the smallest even number of bits that holds `count`. Applied until the

@@ -68,7 +68,7 @@ ur_result_t us_sim_code_function(us_code *code, uint32_t index, us_function **fu
     us_log log = {0};
     ur_result_t result = us_module_kernel(code->module, index, &log, info);
     if (result != UR_RESULT_SUCCESS)
-        return us_sim_fail_with_log(result, &log);
+        return us_core_report(result, &log);
     us_log_free(&log);
     const char *name = us_intern_text((*info)->name);
     if (!name)

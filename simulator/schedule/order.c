@@ -36,7 +36,7 @@ static int compare_chains(const void *a, const void *b)
 {
     uintptr_t left = (uintptr_t)((const us_stamp *)a)->chain;
     uintptr_t right = (uintptr_t)((const us_stamp *)b)->chain;
-    return (left > right) - (left < right);
+    return us_compare(left, right);
 }
 
 /* Leaves one stamp for each chain that matters, sorted by chain. */

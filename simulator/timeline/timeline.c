@@ -6,6 +6,7 @@
 #include "simulator/timeline/picture.h"
 #include "simulator/timeline/trace_file.h"
 #include "support/clock.h"
+#include "support/numbers.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -157,7 +158,7 @@ static int compare_starts(const void *left, const void *right)
 {
     uint64_t a = (*(node *const *)left)->slice.start;
     uint64_t b = (*(node *const *)right)->slice.start;
-    return (a > b) - (a < b);
+    return us_compare(a, b);
 }
 
 static void draw(node **nodes, size_t count)

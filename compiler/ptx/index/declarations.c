@@ -283,7 +283,7 @@ static void read_file(ptx_parser *p)
 static int compare_files(const void *a, const void *b)
 {
     uint64_t x = ((const ptx_file *)a)->number, y = ((const ptx_file *)b)->number;
-    return (x > y) - (x < y);
+    return us_compare(x, y);
 }
 
 /* Files may be named after they are used, or never. */

@@ -64,7 +64,7 @@ static ur_result_t add_timeline(const us_backend **backend)
     __typeof__(us_timeline_wrap) *wrap = us_plugin_symbol("timeline", "us_timeline_wrap", &log);
     if (wrap)
         *backend = wrap(*backend);
-    return us_sim_fail_with_log(wrap ? UR_RESULT_SUCCESS : UR_RESULT_ERROR_UNINITIALIZED, &log);
+    return us_core_report(wrap ? UR_RESULT_SUCCESS : UR_RESULT_ERROR_UNINITIALIZED, &log);
 }
 
 static void start(void)

@@ -25,7 +25,7 @@ static int compare(const void *a, const void *b)
 {
     uintptr_t left = (uintptr_t)((const block *)a)->allocation;
     uintptr_t right = (uintptr_t)((const block *)b)->allocation;
-    return (left > right) - (left < right);
+    return us_compare(left, right);
 }
 
 /* The engine's allocation, if it is live and holds that very byte. */
