@@ -49,9 +49,10 @@ static us_cpu_target describe(const char *features)
 {
     bool has_fma = has_feature(features, "+fma");
     if (has_feature(features, "+avx512bw"))
-        return (us_cpu_target){512, 32, .has_masks = true, .has_fma = has_fma};
+        return (us_cpu_target){512, 32, .permuted_words = 16, .has_masks = true,
+                               .has_fma = has_fma};
     if (has_feature(features, "+avx2"))
-        return (us_cpu_target){256, 16, .has_fma = has_fma};
+        return (us_cpu_target){256, 16, .permuted_words = 8, .has_fma = has_fma};
     if (has_feature(features, "+neon"))
         return (us_cpu_target){128, 32, .has_fma = true};
     return (us_cpu_target){128, 16, .has_fma = has_fma};

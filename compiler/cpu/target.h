@@ -4,7 +4,8 @@
 
 typedef struct {
     unsigned vector_bits, vector_registers;
-    bool has_masks; /* masked operations cost no more than plain ones */
+    unsigned permuted_words; /* of 32 bits, that x86 can pick from in one step; else 0 */
+    bool has_masks;          /* masked operations cost no more than plain ones */
     bool has_fma;
 } us_cpu_target;
 

@@ -73,6 +73,9 @@ bool us_has_vector_form(LLVMValueRef call);
 /* promises.c: the instructions that may be poison in a lane which then ignores them. */
 us_map us_find_doubted(const us_shapes *s);
 
+/* permute.c: the lanes that `from`, an i32 or a vector of them, names modulo the width. */
+LLVMValueRef us_pick_lanes(const us_widener *w, LLVMValueRef values, LLVMValueRef from);
+
 /* widen_guard.c */
 LLVMValueRef us_widen_all(const us_widener *w, LLVMValueRef term);
 void us_widen_requirement(const us_widener *w, const us_site *site);
@@ -95,8 +98,6 @@ LLVMValueRef us_butterfly_of(const us_shapes *s, LLVMValueRef in, unsigned *id);
 
 /* widen_across.c: operations in which lanes meet. */
 LLVMValueRef us_reduce_lanes(us_ir *ir, LLVMValueRef values, us_op op);
-/* The lanes that `from`, an i32 or a vector of them, names modulo the width. */
-LLVMValueRef us_pick_lanes(const us_widener *w, LLVMValueRef values, LLVMValueRef from);
 LLVMValueRef us_widen_sub_group(const us_widener *w, const us_site *site);
 LLVMValueRef us_widen_accumulate(const us_widener *w, const us_site *site);
 LLVMValueRef us_widen_atomic(const us_widener *w, const us_site *site);

@@ -35,25 +35,6 @@ static LLVMValueRef scan(const us_widener *w, LLVMValueRef values, us_op op, us_
     return fold == US_FOLD_EXCLUSIVE ? shift_up(w, values, op, 1) : values;
 }
 
-/* LLVM turns this pattern into one permutation. */
-LLVMValueRef us_pick_lanes(const us_widener *w, LLVMValueRef values, LLVMValueRef from)
-{
-    us_ir *ir = w->ir;
-    LLVMBuilderRef b = ir->builder;
-    values = LLVMBuildFreeze(b, values, "");
-    from = LLVMBuildAnd(b, LLVMBuildFreeze(b, from, ""),
-                        us_const_int(LLVMTypeOf(from), w->width - 1), "");
-    if (us_is_lane_type(LLVMTypeOf(from)))
-        return LLVMBuildExtractElement(b, values, from, "");
-    LLVMValueRef result = LLVMGetPoison(LLVMTypeOf(values));
-    for (unsigned i = 0; i < w->width; i++) {
-        LLVMValueRef source = LLVMBuildExtractElement(b, from, us_i32(ir, i), "");
-        result =
-            us_with_lane(w, result, us_i32(ir, i), LLVMBuildExtractElement(b, values, source, ""));
-    }
-    return result;
-}
-
 static LLVMValueRef shuffle(const us_widener *w, const us_site *site)
 {
     bool uniform = us_shape_of(w->shapes, site->in).kind == US_SHAPE_EXACT;

@@ -371,14 +371,7 @@ static LLVMValueRef butterfly(const access *a, LLVMValueRef pointer, LLVMValueRe
     LLVMValueRef partners = LLVMBuildXor(
         b, us_lane_numbers(w->ir, w->ir->i32, w->width),
         us_splat(w->ir, LLVMBuildIntCast2(b, step, w->ir->i32, false, ""), w->width), "");
-    LLVMValueRef mask = a->site->mask;
-    if (!a->site->full) {
-        LLVMValueRef bits = us_splat(
-            w->ir, LLVMBuildIntCast2(b, us_mask_bits(w, mask), w->ir->i32, false, ""), w->width);
-        LLVMValueRef lane =
-            LLVMBuildAnd(b, partners, us_const_int(LLVMTypeOf(partners), w->width - 1), "");
-        mask = LLVMBuildTrunc(b, LLVMBuildLShr(b, bits, lane, ""), LLVMTypeOf(mask), "");
-    }
+    LLVMValueRef mask = a->site->full ? a->site->mask : us_pick_lanes(w, a->site->mask, partners);
     LLVMValueRef done =
         transfer(a, a->type, a->stored ? us_pick_lanes(w, a->stored, partners) : NULL, base, mask);
     return a->stored ? NULL : us_pick_lanes(w, done, partners);
