@@ -111,14 +111,13 @@ static double access_cycles(const model *m, LLVMValueRef in)
         return one;
     if (us_is_uniform(shape))
         return plain ? one : one + 8;
-    bool tests = us_tests_stride(m->k, in, shape);
-    us_access_way way = shape.kind > US_SHAPE_ADDRESS && !tests
-                            ? US_ACCESS_SEPARATE
-                            : us_access_way_of(m->k, in, shape.stride);
+    us_access_way way = shape.kind == US_SHAPE_VARYING ? US_ACCESS_SEPARATE
+                                                       : us_access_way_of(m->k, in, shape.stride);
     if (!plain && (locked || way != US_ACCESS_CONTIGUOUS))
         return width * (one + 3);
-    double registers = registers_of(m, us_access_type(in)), test = tests ? 5 : 0;
-    if (way == US_ACCESS_CONTIGUOUS || (tests && !shape.stride))
+    double registers = registers_of(m, us_access_type(in)),
+           test = shape.kind == US_SHAPE_LIKELY ? 5 : 0;
+    if (way == US_ACCESS_CONTIGUOUS || (test && !shape.stride && !stores))
         return test + registers * (stores ? 1.5 : 0.75);
     unsigned id;
     if (us_butterfly_of(m->s, in, &id))
@@ -126,11 +125,7 @@ static double access_cycles(const model *m, LLVMValueRef in)
     if (way == US_ACCESS_SPREAD)
         return test + registers * (stores ? 1.25 : 0.75) * (double)shape.stride /
                           (double)us_size_of(m->k->ir, us_access_type(in));
-    /* Lanes that are likely to be near each other gather from few lines. */
-    return width * (shape.kind <= US_SHAPE_ADDRESS  ? 1
-                    : stores                        ? 4
-                    : shape.kind == US_SHAPE_LIKELY ? 1.2
-                                                    : 2.5);
+    return width * (shape.kind <= US_SHAPE_ADDRESS ? 1 : stores ? 4 : 2.5);
 }
 
 static double check_cycles(const model *m, LLVMValueRef call)

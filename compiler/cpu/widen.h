@@ -89,9 +89,6 @@ LLVMValueRef us_widen_prefetch(const us_widener *w, const us_site *site);
 typedef enum { US_ACCESS_CONTIGUOUS, US_ACCESS_SPREAD, US_ACCESS_SEPARATE } us_access_way;
 us_access_way us_access_way_of(const us_cpu_kernel *k, LLVMValueRef in, int64_t stride);
 
-/* True if the access tries its likely stride before it gathers or scatters. */
-bool us_tests_stride(const us_cpu_kernel *k, LLVMValueRef in, us_shape address);
-
 /* For an access to `array[id ^ step]`, whose lanes stay within one aligned vector of the array: the
  * `xor`, and in *id which of its operands is the id. Else NULL. */
 LLVMValueRef us_butterfly_of(const us_shapes *s, LLVMValueRef in, unsigned *id);

@@ -29,18 +29,6 @@ us_access_way us_access_way_of(const us_cpu_kernel *k, LLVMValueRef in, int64_t 
     return near && maskable ? US_ACCESS_SPREAD : US_ACCESS_SEPARATE;
 }
 
-bool us_tests_stride(const us_cpu_kernel *k, LLVMValueRef in, us_shape address)
-{
-    if (address.kind != US_SHAPE_LIKELY)
-        return false;
-    if (!address.stride)
-        return us_opcode(in) == LLVMLoad;
-    /* A test and the shuffles for records take as long as a gather, where there is one. */
-    us_access_way way = us_access_way_of(k, in, address.stride);
-    return way == US_ACCESS_CONTIGUOUS ||
-           (way == US_ACCESS_SPREAD && us_size_of(k->ir, us_access_type(in)) < 4);
-}
-
 static LLVMValueRef like_original(const access *a, LLVMValueRef built)
 {
     static const char *const kinds[] = {"alias.scope", "noalias", "invariant.load"};
@@ -397,8 +385,11 @@ static LLVMValueRef widen_access(const us_widener *w, const us_site *site)
     LLVMValueRef index = us_butterfly_of(w->shapes, site->in, &id);
     if (index)
         return butterfly(&a, pointer, index, id);
-    return us_tests_stride(w->kernel, site->in, shape) ? at_likely_stride(&a, shape.stride)
-                                                       : gather_or_scatter(&a);
+    bool worth_testing =
+        shape.stride ? us_access_way_of(w->kernel, site->in, shape.stride) != US_ACCESS_SEPARATE
+                     : !a.stored;
+    return shape.kind == US_SHAPE_LIKELY && worth_testing ? at_likely_stride(&a, shape.stride)
+                                                          : gather_or_scatter(&a);
 }
 
 LLVMValueRef us_widen_load(const us_widener *w, const us_site *site)
