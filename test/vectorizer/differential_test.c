@@ -1,5 +1,6 @@
 /* Every variant of each random kernel must give the bits that the reference gives.
  * Usage: differential_test [PATTERN], such as 'random7.*' or '*.avx2' */
+#include "backends/native_cpu/host_calls.h"
 #include "backends/native_cpu/object.h"
 #include "support/numbers.h"
 #include "support/plugin.h"
@@ -97,8 +98,12 @@ static void variant_matches_reference(void **state)
             fail_msg("%s", log.text);
         us_cpu_entry *entry = (us_cpu_entry *)us_object_symbol(object, US_CPU_ENTRY, NULL);
         const us_cpu_traits *traits = us_object_symbol(object, US_CPU_TRAITS, NULL);
+        us_kernel_outcome outcome = {0};
+        us_host_calls_attach(&outcome);
         for (unsigned i = 0; i < LAUNCHES; i++)
             assert_true(launch_agrees(&d, &family, test->kernel, info, entry, traits));
+        assert_false(outcome.failed);
+        us_host_calls_attach(NULL);
         us_object_unload(object);
     }
     free(image);

@@ -59,6 +59,12 @@ static uint take_ticket(global uint *cells)
     return ticket;
 }
 
+static void add_by_swaps(global uint *cell, uint value)
+{
+    for (uint guess = 0, found; (found = atomic_cmpxchg(cell, guess, guess + value)) != guess;)
+        guess = found;
+}
+
 static uint scramble(uint value)
 {
     return (value ^ value >> 3) * (value | 0x9e3779b1u);
