@@ -51,6 +51,12 @@ static void watch_fork(void)
     pthread_atfork(before_fork, after_fork, after_fork_in_child);
 }
 
+void us_gate_watch_fork(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_fork);
+}
+
 static void on_main_thread_exit(void *unused)
 {
     (void)unused;
@@ -67,9 +73,7 @@ static void before_compiler_destructors(void)
 
 static bool enter(bool background)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, watch_fork);
-
+    us_gate_watch_fork();
     pthread_mutex_lock(&gate.lock);
     while (gate.forking)
         pthread_cond_wait(&gate.changed, &gate.lock);

@@ -7,6 +7,10 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* The first entry does this too. A fork closes the gate before it takes the locks whose handlers
+ * were registered earlier. */
+void us_gate_watch_fork(void);
+
 void us_gate_enter(void);
 void us_gate_leave(void);
 

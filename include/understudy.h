@@ -25,7 +25,9 @@ typedef struct ur_exp_host_task_properties_t {
 /* Enqueues a call of pfnHostTask as a command. It runs on a thread of its own once all that it
  * depends on has ended; it may block and may call the runtime. Commands that depend on it are held
  * back until it returns, without blocking the caller or other commands. If something that it
- * depends on fails, it is not called and fails with the same error. pProperties may be NULL. */
+ * depends on fails, it is not called and fails with the same error. pProperties may be NULL.
+ * The function of a native command that is held back is called only when that is let go, so its
+ * data must last until the command has ended. */
 UR_APIEXPORT ur_result_t UR_APICALL
 urEnqueueHostTaskExp(ur_queue_handle_t hQueue, ur_exp_host_task_function_t pfnHostTask, void *data,
                      const ur_exp_host_task_properties_t *pProperties, uint32_t numEventsInWaitList,

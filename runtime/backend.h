@@ -211,11 +211,13 @@ typedef struct {
 typedef struct {
     const char *platform_name;
     ur_backend_t id;
-    bool unordered_streams;     /* an out-of-order queue maps to one unordered stream, so that the
-                                   backend sees exactly the program's dependencies */
-    bool exact_allocations;     /* the core must not pool, reuse or pad allocations, and takes the
-                                   backend for one that checks the program */
-    bool splits_compute_units;  /* streams keep to us_stream_request.compute_units */
+    bool unordered_streams;    /* an out-of-order queue maps to one unordered stream, so that the
+                                  backend sees exactly the program's dependencies */
+    bool exact_allocations;    /* the core must not pool, reuse or pad allocations, and takes the
+                                  backend for one that checks the program */
+    bool splits_compute_units; /* streams keep to us_stream_request.compute_units */
+    bool survives_fork; /* a child can use it; its fork handlers are in place once it has started */
+    bool ends_at_exit;  /* its driver shuts down in an exit handler that it adds when it starts */
     uint32_t streams_per_queue; /* ordered streams under an out-of-order queue; 0 means 1 */
 
     /* Cheap: creates no driver context. Units live for ever. */

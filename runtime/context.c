@@ -1,6 +1,7 @@
 #include "runtime/context.h"
 
 #include "runtime/entry_points.h"
+#include "runtime/fork.h"
 #include "runtime/memory/pool.h"
 #include "runtime/memory/virtual_memory.h"
 #include "runtime/query.h"
@@ -34,6 +35,7 @@ void us_context_release(ur_context_handle_t context)
 {
     if (!us_object_release(&context->object))
         return;
+    us_fork_remove_context(context);
     for (uint32_t i = 0; i < context->home_count; i++)
         for (int which = 0; which < US_OWN_COUNT; which++)
             if (context->homes[i].queues[which])
@@ -118,6 +120,7 @@ ur_result_t us_urContextCreate(uint32_t count, const ur_device_handle_t *devices
     pthread_mutex_init(&context->lock, NULL);
     pthread_mutex_init(&context->address_lock, NULL);
     pthread_mutex_init(&context->migration_lock, NULL);
+    us_fork_add_context(context);
     ur_result_t result = set_up(context, devices, count);
     if (result == UR_RESULT_SUCCESS)
         *out = context;

@@ -11,6 +11,7 @@
 #include "runtime/scheduler/retire.h"
 
 #include <pthread.h>
+#include <sys/queue.h>
 
 enum { US_MAX_HOMES = 64 };
 
@@ -36,6 +37,7 @@ struct ur_context_handle_t_ {
     ur_usm_pool_handle_t pool; /* for allocations that name none */
     bool buffers_migrate;      /* otherwise one copy of a buffer serves all devices */
     pthread_mutex_t migration_lock;
+    LIST_ENTRY(ur_context_handle_t_) among_all; /* see fork.h */
 
     pthread_mutex_t lock;     /* guards the next three */
     ur_queue_handle_t queues; /* a list; also released ones, until their work has ended */

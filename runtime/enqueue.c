@@ -2,12 +2,15 @@
 
 #include "runtime/entry_points.h"
 #include "runtime/memory/migration.h"
+#include "runtime/memory/rescue.h"
 #include "runtime/scheduler/workers.h"
 
 static ur_result_t enqueue_resolved(ur_queue_handle_t queue, us_operation *operation,
                                     us_waits waits, ur_event_handle_t *out)
 {
     us_work *work = &operation->command.work;
+    if (atomic_load_explicit(&us_driver_has_ended, memory_order_relaxed))
+        return us_rescue_run(queue, work, out);
     if (!work->internal)
         work->origin = us_origin_capture();
     if (operation->access_count && queue->context->buffers_migrate)

@@ -1,6 +1,7 @@
 #include "runtime/error.h"
 
 #include "runtime/entry_points.h"
+#include "support/fork.h"
 
 #include <pthread.h>
 #include <stdarg.h>
@@ -20,6 +21,8 @@ typedef struct {
 
 static pthread_mutex_t logger_lock = PTHREAD_MUTEX_INITIALIZER;
 static listener logger;
+
+US_RESET_AFTER_FORK(logger_lock)
 
 void us_error_listen(ur_logger_callback_t callback, void *data)
 {

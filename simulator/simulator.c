@@ -1,7 +1,9 @@
 #include "simulator/simulator.h"
 
 #include "backends/common/defaults.h"
+#include "backends/native_cpu/pool.h"
 #include "backends/native_cpu/print.h"
+#include "compiler/build_gate.h"
 #include "simulator/hazard/trap.h"
 #include "simulator/memory/address_space.h"
 #include "simulator/memory/memory.h"
@@ -57,6 +59,7 @@ static const us_backend backend = {
     .id = UR_BACKEND_NATIVE_CPU,
     .unordered_streams = true,
     .exact_allocations = true,
+    .survives_fork = true,
     .splits_compute_units = true, /* the simulator does not model how long work takes */
     .enumerate = enumerate,
     .open = us_default_open,
@@ -103,19 +106,21 @@ static void before_fork(void)
 {
     us_sim_lock();
     us_findings_before_fork();
+    us_slots_before_fork();
 }
 
 static void after_fork_in_parent(void)
 {
+    us_slots_after_fork(false);
     us_findings_after_fork(false);
     us_sim_unlock();
 }
 
 static void after_fork_in_child(void)
 {
+    us_slots_after_fork(true);
     us_findings_after_fork(true);
     us_scheduler_after_fork();
-    us_slots_after_fork();
     us_trap_after_fork();
     us_watchdog_after_fork();
     us_sim_unlock();
@@ -157,7 +162,9 @@ static ur_result_t start(const us_host *host)
     }
     us_print_find_text = us_launch_find_text;
     us_run_note(US_RUN_USED);
+    us_pool_seats(); /* registers the engine's handlers */
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+    us_gate_watch_fork();
     started = true;
     return UR_RESULT_SUCCESS;
 }

@@ -56,6 +56,7 @@ static ur_result_t instance_variable(us_instance *instance, const char *name, vo
 static const us_backend backend = {
     .platform_name = "Understudy CUDA",
     .id = UR_BACKEND_CUDA,
+    .ends_at_exit = true,
     .streams_per_queue = STREAMS_PER_QUEUE,
     .enumerate = us_cuda_enumerate,
     .open = us_cuda_open,

@@ -1,6 +1,7 @@
 #include "backends/cuda/batch.h"
 
 #include "backends/cuda/stream.h"
+#include "support/fork.h"
 #include "support/numbers.h"
 #include "support/thread.h"
 
@@ -130,6 +131,8 @@ static struct {
     us_stream *first;
     bool started;
 } watch = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, NULL, false};
+
+US_RESET_AFTER_FORK(watch.lock)
 
 /* Returns whether it needs another look. */
 static bool look_at(us_stream *stream)

@@ -73,7 +73,9 @@ LLVMTargetMachineRef us_cpu_machine(const char *name, bool optimize, us_log *log
 
     LLVMTargetMachineRef machine = NULL;
     LLVMTargetRef architecture;
-    if (!chosen.features) {
+    if (!triple || !host || !host_features) {
+        us_log_add(log, "no memory to describe the processor");
+    } else if (!chosen.features) {
         us_log_add(log,
                    "unknown processor \"%s\"; use one of x86-64, x86-64-v2, x86-64-v3, "
                    "x86-64-v4 and aarch64",

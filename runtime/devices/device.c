@@ -3,6 +3,7 @@
 #include "runtime/entry_points.h"
 #include "runtime/error.h"
 #include "support/clock.h"
+#include "support/fork.h"
 #include "support/numbers.h"
 
 #include <pthread.h>
@@ -10,6 +11,8 @@
 #include <string.h>
 
 static pthread_mutex_t devices_lock = PTHREAD_MUTEX_INITIALIZER;
+
+US_RESET_AFTER_FORK(devices_lock)
 
 static const ur_device_partition_property_t by_domain = {
     UR_DEVICE_PARTITION_BY_AFFINITY_DOMAIN,

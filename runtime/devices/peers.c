@@ -2,6 +2,7 @@
 #include "runtime/devices/device.h"
 #include "runtime/entry_points.h"
 #include "runtime/query.h"
+#include "support/fork.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -14,6 +15,8 @@ typedef struct grant {
 
 static pthread_mutex_t grants_lock = PTHREAD_MUTEX_INITIALIZER;
 static grant *grants;
+
+US_RESET_AFTER_FORK(grants_lock)
 
 static us_link link_between(ur_device_handle_t from, ur_device_handle_t to)
 {

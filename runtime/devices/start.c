@@ -1,7 +1,9 @@
 /* start.c: chooses the process's backend, and starts it. */
 #include "runtime/devices/device.h"
 #include "runtime/exports/client.h"
+#include "runtime/fork.h"
 #include "runtime/memory/buffer.h"
+#include "runtime/memory/rescue.h"
 #include "runtime/scheduler/held.h"
 #include "support/numbers.h"
 #include "support/options.h"
@@ -58,7 +60,11 @@ static ur_result_t start_backend(const char *name)
     }
     us_driver = *backend;
     us_platform.device_count = count;
-    return us_devices_create(units, count, NULL, &us_platform.devices);
+    US_TRY(us_devices_create(units, count, NULL, &us_platform.devices));
+    us_fork_watch();
+    if (us_driver.ends_at_exit && us_client_is_sycl())
+        us_rescue_arm();
+    return UR_RESULT_SUCCESS;
 }
 
 static void start(void)

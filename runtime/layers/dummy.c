@@ -3,6 +3,7 @@
 #include "runtime/error.h"
 #include "runtime/exports/kinds.h"
 #include "runtime/layers/layers.h"
+#include "support/fork.h"
 
 #include <pthread.h>
 #include <search.h>
@@ -123,6 +124,8 @@ static ur_result_t fill_output(const us_call *call, uint32_t index)
 /* A search tree of what was allocated here, since a callback may hand out memory of its own. */
 static void *allocations;
 static pthread_mutex_t allocations_lock = PTHREAD_MUTEX_INITIALIZER;
+
+US_RESET_AFTER_FORK(allocations_lock)
 
 static ur_result_t allocate(size_t size, void **out)
 {

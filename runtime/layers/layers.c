@@ -2,6 +2,7 @@
 
 #include "runtime/error.h"
 #include "runtime/exports/client.h"
+#include "runtime/fork.h"
 
 #include <pthread.h>
 
@@ -23,6 +24,8 @@ static ur_result_t check_and_run(const us_call *call)
 {
     unsigned layers = us_layers_wanted();
     US_TRY(us_call_stubs[call->id](call->params, US_STEP_CHECK));
+    if (layers & US_LAYER_FORKED)
+        return us_fork_answer(call);
     if (layers & US_LAYER_PARAMETERS)
         US_TRY(us_validate_parameters(call));
     if ((layers & US_LAYER_ONLY_DUMMIES && !is_for_loader(call)) ||

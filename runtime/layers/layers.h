@@ -16,6 +16,7 @@ enum {
     US_LAYER_MOCK = 1 << 5,
     US_LAYER_ONLY_DUMMIES = 1 << 6, /* no call reaches the core */
     US_LAYER_ADMISSION = 1 << 7,    /* the program has not been admitted */
+    US_LAYER_FORKED = 1 << 8,       /* the process is a child that has lost its backend */
 };
 
 extern __attribute__((visibility("hidden"))) _Atomic unsigned us_layers;

@@ -2,6 +2,7 @@
 #include "runtime/error.h"
 #include "runtime/layers/layers.h"
 #include "runtime/query.h"
+#include "support/fork.h"
 #include "support/options.h"
 
 #include <pthread.h>
@@ -35,6 +36,8 @@ static struct {
     uint32_t users;
     locator locator;
 } loader;
+
+US_RESET_AFTER_FORK(lock)
 
 static unsigned layers_named(const char *name, size_t length)
 {

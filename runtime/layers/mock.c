@@ -1,6 +1,7 @@
 /* mock.c: the program's callbacks before, in place of and after a call. */
 #include "runtime/error.h"
 #include "runtime/layers/layers.h"
+#include "support/fork.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -17,6 +18,8 @@ typedef struct {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static callback_set callbacks[US_CALL_COUNT];
 static _Thread_local bool in_callback;
+
+US_RESET_AFTER_FORK(lock)
 
 ur_result_t urMockSetCallbackExp(const char *pFunctionName, ur_exp_mock_stage_t stage,
                                  ur_exp_mock_callback_t pfnCallback, void *pUserData)

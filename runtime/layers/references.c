@@ -3,6 +3,7 @@
 #include "runtime/error.h"
 #include "runtime/exports/kinds.h"
 #include "runtime/layers/layers.h"
+#include "support/fork.h"
 
 #include <pthread.h>
 #include <search.h>
@@ -21,6 +22,8 @@ typedef struct {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static void *holdings;  /* a search tree */
 static bool incomplete; /* memory ran out, so an unknown handle proves nothing */
+
+US_RESET_AFTER_FORK(lock)
 
 static int compare(const void *left, const void *right)
 {

@@ -8,6 +8,27 @@
 static pthread_rwlock_t lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 static void *tree;
 
+static void lock_before_fork(void)
+{
+    pthread_rwlock_wrlock(&lock);
+}
+
+static void unlock_in_parent(void)
+{
+    pthread_rwlock_unlock(&lock);
+}
+
+/* A writer is known by its thread's id, which the child does not have. */
+static void reset_in_child(void)
+{
+    lock = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+}
+
+__attribute__((constructor)) static void hold_across_fork(void)
+{
+    pthread_atfork(lock_before_fork, unlock_in_parent, reset_in_child);
+}
+
 /* Blocks that overlap are equal. */
 static int compare(const void *left, const void *right)
 {

@@ -2,6 +2,7 @@
 
 #include "runtime/entry_points.h"
 #include "runtime/memory/pool.h"
+#include "runtime/memory/rescue.h"
 #include "runtime/query.h"
 #include "runtime/scheduler/held.h"
 #include "support/numbers.h"
@@ -58,6 +59,7 @@ static void end_storage(void *thing)
             us_pool_free(mapping->staging);
         free(mapping);
     }
+    free(root->rescued);
     pthread_mutex_destroy(&root->lock);
     free(root);
 }
@@ -66,6 +68,7 @@ static void destroy_root(ur_mem_handle_t root)
 {
     ur_context_handle_t context = root->context;
     char *unused;
+    us_rescue_remove(root);
     if (root->is_adopted && !root->owns_adopted) /* its owner expects the latest contents */
         us_buffer_bring(root, (us_site){context, root->adopted_home}, 0, root->size, &unused);
     if (root->borrowed.base)
@@ -137,14 +140,14 @@ ur_result_t us_buffer_use(ur_mem_handle_t buffer, us_site site, us_use use, char
                        use.offset, buffer->size);
     ur_mem_handle_t root = buffer->root;
     us_storage *copy = &root->copies[root->migrates ? site.home : 0];
-    if (!copy->address) {
+    if (!copy->address && !root->rescued) {
         pthread_mutex_lock(&root->lock);
         ur_result_t result = make_copy(root, site);
         pthread_mutex_unlock(&root->lock);
         US_TRY(result);
     }
     size_t begin = buffer->offset + use.offset;
-    *address = copy->address + begin;
+    *address = (root->rescued ? root->rescued : copy->address) + begin;
     operation->accesses[operation->access_count++] =
         (us_access){root, begin, begin + use.size, use.reads, use.writes};
     return UR_RESULT_SUCCESS;
@@ -181,6 +184,7 @@ static ur_result_t create_root(ur_context_handle_t context, ur_mem_flags_t flags
     root->migrates = migrates;
     root->host_can_touch = !migrates && context->homes[0].device->info->shares_host_memory;
     pthread_mutex_init(&root->lock, NULL);
+    us_rescue_add(root);
     *out = root;
     return UR_RESULT_SUCCESS;
 }

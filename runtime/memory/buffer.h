@@ -40,6 +40,8 @@ struct ur_mem_handle_t_ {
     bool is_adopted;     /* made from a native handle, which is copies[adopted_home] */
     bool owns_adopted;
     uint32_t adopted_home;
+    char *rescued; /* serves all devices once the driver has ended; see rescue.h */
+    LIST_ENTRY(ur_mem_handle_t_) among_rescuable;
     us_history history; /* under the context's migration lock */
 
     pthread_mutex_t lock; /* guards the next three, and the making of copies */

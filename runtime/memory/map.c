@@ -36,7 +36,7 @@ static ur_result_t describe_map(us_site site, us_mapping *mapping, bool reads, u
     us_operation_init(out, UR_COMMAND_MEM_BUFFER_MAP);
     US_TRY(us_buffer_use(buffer, site, (us_use){mapping->offset, mapping->size, reads, false},
                          &storage, out));
-    mapping->is_copy = !root->host_can_touch;
+    mapping->is_copy = !root->host_can_touch && (root->host || !root->rescued);
     if (!mapping->is_copy) {
         mapping->pointer = storage;
     } else if (root->host) {

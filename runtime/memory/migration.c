@@ -8,12 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Runs are sorted, and each begins where the one before it ends. */
-typedef struct us_run {
-    size_t end;
-    uint64_t valid; /* a bit for each home; none if never written */
-} us_run;
-
 typedef enum { READ = 1, WRITE = 2, MIGRATE_OUT = 4, MIGRATE_IN = 8, ANY = 15 } use_kind;
 
 /* Of one home's copy, by a command that may not have ended. */
@@ -31,54 +25,25 @@ void us_history_free(us_history *history)
     for (uint32_t i = 0; i < history->use_count; i++)
         us_event_release(history->uses[i].event);
     free(history->uses);
-    free(history->runs);
+    us_validity_free(&history->validity);
 }
 
-/* ---- Which copies are valid ---- */
+/* ---- Who may still be using the copies ---- */
 
-/* Makes a run end at `at`. */
-static ur_result_t split(ur_mem_handle_t root, size_t at)
+/* A use that has failed stays until the next review, so that a migration after it fails too, and
+ * does not spread bytes that were never written. */
+static bool has_succeeded(ur_event_handle_t event)
 {
-    us_history *history = &root->history;
-    if (history->run_count + 2 > history->run_capacity) {
-        uint32_t capacity = (2 * history->run_capacity) + 4;
-        us_run *larger = reallocarray(history->runs, capacity, sizeof *larger);
-        if (!larger)
-            return us_out_of_memory();
-        history->runs = larger;
-        history->run_capacity = capacity;
-    }
-    if (!history->run_count)
-        history->runs[history->run_count++] = (us_run){root->size, history->first_valid};
-    us_run *run = history->runs;
-    while (run->end < at)
-        run++;
-    if (at && run->end != at) {
-        memmove(run + 1, run, (size_t)(history->runs + history->run_count++ - run) * sizeof *run);
-        run->end = at;
-    }
-    return UR_RESULT_SUCCESS;
+    return us_backend_checks() ? us_event_outcome(event) == UR_RESULT_SUCCESS
+                               : us_event_peek(event) == UR_RESULT_SUCCESS;
 }
 
-static void merge_runs(us_history *history)
-{
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < history->run_count; i++) {
-        if (kept && history->runs[kept - 1].valid == history->runs[i].valid)
-            kept--;
-        history->runs[kept++] = history->runs[i];
-    }
-    history->run_count = kept;
-}
-
-/* ---- Who may still be using them ---- */
-
-static void drop_settled(us_history *history)
+static void drop_uses(us_history *history, bool (*is_over)(ur_event_handle_t))
 {
     uint32_t kept = 0;
     for (uint32_t i = 0; i < history->use_count; i++) {
         us_past_use *use = &history->uses[i];
-        if (use->event && !us_event_is_settled(use->event))
+        if (use->event && !is_over(use->event))
             history->uses[kept++] = *use;
         else
             us_event_release(use->event);
@@ -131,13 +96,13 @@ static ur_result_t make_room_for_uses(ur_mem_handle_t root, uint32_t more)
     us_history *history = &root->history;
     if (history->use_count + more <= history->use_capacity)
         return UR_RESULT_SUCCESS;
-    drop_settled(history);
+    drop_uses(history, has_succeeded);
     ur_result_t result = UR_RESULT_SUCCESS;
     if (history->use_count >= FEW_USES) {
         for (uint32_t i = 0; i < history->use_count && result == UR_RESULT_SUCCESS; i++)
             if (history->uses[i].event)
                 result = join_alike(root, i, history->use_count >= MANY_USES);
-        drop_settled(history);
+        drop_uses(history, has_succeeded);
     }
     US_TRY(result);
     uint32_t capacity = 2 * (history->use_count + more);
@@ -163,7 +128,7 @@ static ur_result_t collect(const us_history *history, us_past_use bytes, us_even
     for (uint32_t i = 0; i < history->use_count; i++) {
         const us_past_use *use = &history->uses[i];
         if (use->home == bytes.home && (use->kind & bytes.kind) && use->begin < bytes.end &&
-            bytes.begin < use->end && us_event_outcome(use->event) == US_UNSEEN)
+            bytes.begin < use->end && us_event_outcome(use->event) != UR_RESULT_SUCCESS)
             US_TRY(us_events_adopt(events, us_event_retain(use->event)));
     }
     return UR_RESULT_SUCCESS;
@@ -182,26 +147,36 @@ static void forget_covered(us_history *history, us_past_use migration)
             use->event = NULL;
         }
     }
-    drop_settled(history);
+    drop_uses(history, has_succeeded);
 }
 
-static ur_result_t migrate(ur_mem_handle_t root, size_t begin, size_t end, uint32_t from,
-                           uint32_t to)
+static ur_result_t enqueue_migration(ur_mem_handle_t root, us_past_use source, uint32_t to,
+                                     const us_events *after, ur_event_handle_t *out)
+{
+    ur_queue_handle_t queue;
+    US_TRY(us_context_queue(root->context, to, US_OWN_TRANSFERS, &queue));
+    us_command copy = {.work = us_linear_copy(UR_COMMAND_MEM_BUFFER_COPY,
+                                              root->copies[to].address + source.begin,
+                                              root->copies[source.home].address + source.begin,
+                                              source.end - source.begin)};
+    copy.work.internal = true;
+    return us_schedule(queue, &copy, (us_waits){after->count, after->at}, out);
+}
+
+static ur_result_t migrate(ur_mem_handle_t root, us_run *run, size_t begin, uint32_t to)
 {
     us_history *history = &root->history;
     US_TRY(make_room_for_uses(root, 2));
+    size_t end = run->end;
+    uint32_t from = (uint32_t)__builtin_ctzll(run->valid);
+    us_past_use source = {NULL, begin, end, from, WRITE | MIGRATE_IN};
     us_events after = {0};
     ur_event_handle_t event = NULL;
-    ur_result_t result =
-        collect(history, (us_past_use){NULL, begin, end, from, WRITE | MIGRATE_IN}, &after);
+    ur_result_t result = collect(history, source, &after);
     if (result == UR_RESULT_SUCCESS)
         result = collect(history, (us_past_use){NULL, begin, end, to, ANY}, &after);
     if (result == UR_RESULT_SUCCESS)
-        result = us_schedule_own(root->context, to,
-                                 us_linear_copy(UR_COMMAND_MEM_BUFFER_COPY,
-                                                root->copies[to].address + begin,
-                                                root->copies[from].address + begin, end - begin),
-                                 &after, &event);
+        result = enqueue_migration(root, source, to, &after, &event);
     us_events_free(&after);
     US_TRY(result);
 
@@ -209,29 +184,39 @@ static ur_result_t migrate(ur_mem_handle_t root, size_t begin, size_t end, uint3
     forget_covered(history, arrival);
     add_use(history, arrival);
     add_use(history, (us_past_use){event, begin, end, from, MIGRATE_OUT});
+    us_validity_claim(&history->validity, run, begin, to, true, event);
     us_event_release(event);
     us_count(UR_EXP_COUNTER_MIGRATED_BYTES, (int64_t)(end - begin));
+    return UR_RESULT_SUCCESS;
+}
+
+static ur_result_t review_failures(ur_mem_handle_t root)
+{
+    if (!us_validity_is_in_doubt(&root->history.validity))
+        return UR_RESULT_SUCCESS;
+    US_TRY(us_validity_review(&root->history.validity, root->size));
+    drop_uses(&root->history, us_event_is_settled);
     return UR_RESULT_SUCCESS;
 }
 
 static ur_result_t make_valid(const us_access *access, uint32_t home)
 {
     ur_mem_handle_t root = access->buffer;
-    US_TRY(split(root, access->begin));
-    US_TRY(split(root, access->end));
-    uint64_t bit = (uint64_t)1 << home;
+    us_validity *validity = &root->history.validity;
+    US_TRY(us_validity_split(validity, root->size, access->begin, access->end));
+    US_TRY(us_validity_reserve(validity));
     size_t begin = 0;
-    for (us_run *run = root->history.runs; begin < access->end; begin = run++->end) {
-        if (!access->reads || begin < access->begin || !run->valid || (run->valid & bit))
-            continue;
-        US_TRY(migrate(root, begin, run->end, (uint32_t)__builtin_ctzll(run->valid), home));
-        run->valid |= bit;
-    }
-    return UR_RESULT_SUCCESS;
+    for (us_run *run = validity->runs; access->reads && begin < access->end; begin = run++->end)
+        if (begin >= access->begin && run->valid && !(run->valid >> home & 1))
+            US_TRY(migrate(root, run, begin, home));
+    return us_validity_reserve(validity); /* for the command's own claims */
 }
 
 static ur_result_t prepare(const us_command *command, uint32_t home, us_events *after)
 {
+    for (uint32_t i = 0; i < command->migrating_count; i++)
+        if (command->migrating[i].buffer->migrates)
+            US_TRY(review_failures(command->migrating[i].buffer));
     for (uint32_t i = 0; i < command->migrating_count; i++)
         if (command->migrating[i].buffer->migrates)
             US_TRY(make_valid(&command->migrating[i], home));
@@ -257,12 +242,13 @@ static void record(const us_command *command, uint32_t home, ur_event_handle_t e
         add_use(history, (us_past_use){event, access->begin, access->end, home,
                                        access->writes ? WRITE : READ});
         size_t begin = 0;
-        for (us_run *run = history->runs; access->writes && begin < access->end; begin = run++->end)
+        for (us_run *run = history->validity.runs; access->writes && begin < access->end;
+             begin = run++->end)
             if (begin >= access->begin)
-                run->valid = (uint64_t)1 << home;
+                us_validity_claim(&history->validity, run, begin, home, false, event);
     }
     for (uint32_t i = 0; i < command->migrating_count; i++)
-        merge_runs(&command->migrating[i].buffer->history);
+        us_validity_merge(&command->migrating[i].buffer->history.validity);
 }
 
 ur_result_t us_migrate_and_schedule(ur_queue_handle_t queue, us_operation *operation,

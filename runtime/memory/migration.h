@@ -1,7 +1,7 @@
 /* migration.h: keeps the devices' copies of a buffer coherent.
  *
- * A buffer's bytes are divided into runs, each valid on some devices. Before a command reads a run
- * that its device lacks, the core copies it there. Each such migration is ordered against every
+ * Before a command reads bytes that are not valid on its device (see validity.h), the core copies
+ * them there. Each such migration is ordered against every
  * use of the bytes that it reads and overwrites, so it never races. Two commands of the program on
  * one device get no order from this, so a race between them stays one.
  * A command that is held enters the history only when it is let go, since its host task may use
@@ -9,12 +9,11 @@
  * Threads: any call, from any thread; histories are under the context's migration lock. */
 #pragma once
 #include "runtime/enqueue.h"
+#include "runtime/memory/validity.h"
 
 /* Zero is a buffer that has never been written. */
 typedef struct {
-    uint64_t first_valid; /* the homes that hold the contents, until there are runs */
-    struct us_run *runs;
-    uint32_t run_count, run_capacity;
+    us_validity validity;
     struct us_past_use *uses;
     uint32_t use_count, use_capacity;
 } us_history;
@@ -22,7 +21,7 @@ typedef struct {
 /* Before the buffer's first command. */
 static inline void us_history_start_at(us_history *history, uint32_t home)
 {
-    history->first_valid = (uint64_t)1 << home;
+    history->validity.first_valid = (uint64_t)1 << home;
 }
 void us_history_free(us_history *history);
 

@@ -3,6 +3,7 @@
 #include "runtime/entry_points.h"
 #include "runtime/query.h"
 #include "runtime/scheduler/held.h"
+#include "support/fork.h"
 #include "support/numbers.h"
 
 #include <stdlib.h>
@@ -18,6 +19,8 @@ enum {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static ur_usm_pool_handle_t pools;
+
+US_HOLD_ACROSS_FORK(lock, )
 
 /* Of a capacity, which is at least US_MEMORY_ALIGN. */
 static unsigned class_of(size_t capacity)

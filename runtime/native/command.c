@@ -27,13 +27,14 @@ static void call_native(void *data)
     is_in_native_command = false;
 }
 
-/* The function must be called before the enqueue returns, since its data may be on the caller's
- * stack. So here, and only here, a host task before the command blocks the caller. */
-static ur_result_t run_after(native_command *command, ur_event_handle_t start)
+static bool has_native_streams(void)
 {
-    us_wait_while_held(start);
-    if (!us_driver.natives || !us_driver.natives->run || start->failure != UR_RESULT_SUCCESS) {
-        US_TRY(us_event_wait_and_report(start));
+    return us_driver.natives && us_driver.natives->run;
+}
+
+static ur_result_t run(native_command *command)
+{
+    if (!has_native_streams()) {
         call_native(command);
         return UR_RESULT_SUCCESS;
     }
@@ -44,17 +45,45 @@ static ur_result_t run_after(native_command *command, ur_event_handle_t start)
     return result;
 }
 
+static void run_as_host_task(void *command)
+{
+    ur_result_t result = run(command);
+    if (result != UR_RESULT_SUCCESS)
+        us_urHostTaskFailExp(result);
+}
+
+/* The function is called inside the enqueue, unless a host task holds the command back. Then it
+ * becomes one itself. Gives the event that the end of the command must wait for. */
+static ur_result_t run_after(native_command *command, ur_event_handle_t start,
+                             ur_event_handle_t *ran)
+{
+    if (us_event_is_held(start)) {
+        US_TRY(us_workers_prepare());
+        us_operation task = {.command = {.work.command = UR_COMMAND_HOST_TASK_EXP,
+                                         .task = run_as_host_task,
+                                         .task_data = command,
+                                         .task_data_size = sizeof *command}};
+        return us_enqueue(command->queue, &task, (us_waits){1, &start}, ran);
+    }
+    if (!has_native_streams() || start->failure != UR_RESULT_SUCCESS)
+        US_TRY(us_event_wait_and_report(start));
+    US_TRY(run(command));
+    *ran = us_event_retain(start);
+    return UR_RESULT_SUCCESS;
+}
+
 /* Empty work on the first lane goes before and after, and carries the order and the buffers. */
 static ur_result_t enqueue_native(native_command *command, us_operation bracket, us_waits waits,
                                   ur_event_handle_t *out)
 {
     ur_queue_handle_t queue = command->queue;
     us_operation opening = bracket;
-    ur_event_handle_t start;
+    ur_event_handle_t start, ran = NULL;
     US_TRY(us_enqueue(queue, &opening, waits, &start));
-    ur_result_t result = run_after(command, start);
+    ur_result_t result = run_after(command, start, &ran);
     if (result == UR_RESULT_SUCCESS)
-        result = us_enqueue(queue, &bracket, (us_waits){1, &start}, out);
+        result = us_enqueue(queue, &bracket, (us_waits){1, &ran}, out);
+    us_event_release(ran);
     if (result == UR_RESULT_SUCCESS && out && queue->profiled)
         (*out)->first = start;
     else

@@ -2,6 +2,7 @@
 
 #include "runtime/counters.h"
 #include "runtime/error.h"
+#include "support/fork.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -38,6 +39,18 @@ static void unlist(us_cached_build *built)
     built->is_listed = false;
     us_count(UR_EXP_COUNTER_CACHED_PROGRAMS, -1);
 }
+
+/* The threads that would finish these builds stayed with the parent. */
+static void forget_unfinished_in_child(void)
+{
+    pthread_cond_init(&done, NULL);
+    for (size_t i = 0; i < BUCKETS; i++)
+        for (us_cached_build *built = buckets[i]; built; built = built->next)
+            if (!built->is_done)
+                unlist(built);
+}
+
+US_HOLD_ACROSS_FORK(lock, forget_unfinished_in_child())
 
 static void build(us_cached_build *built, ur_device_handle_t device, const us_build *request)
 {

@@ -14,6 +14,13 @@
  * one; they are taken, all at once, under the queue's lock. */
 enum { SPARE_EVENTS = 64 };
 
+static _Atomic uint64_t failures_seen;
+
+uint64_t us_failures_seen(void)
+{
+    return failures_seen;
+}
+
 ur_result_t us_event_create(ur_queue_handle_t queue, ur_command_t command, ur_event_handle_t *out)
 {
     if (!queue->spare_events)
@@ -99,6 +106,8 @@ static ur_result_t synchronize(ur_event_handle_t event, us_sync how, ur_event_st
         return result;
     if (event->failure != UR_RESULT_SUCCESS)
         us_fail(result, "%s", event->cause ? event->cause : "a command failed");
+    if (result != UR_RESULT_SUCCESS)
+        failures_seen++;
     atomic_store_explicit(&event->outcome, (int32_t)result, memory_order_release);
     return result;
 }
@@ -129,23 +138,47 @@ ur_event_status_t us_event_poll(ur_event_handle_t event)
                                                                           : UR_EVENT_STATUS_ERROR;
 }
 
+/* A backend tells a stream's failure to one wait only. */
+ur_result_t us_event_wait_for_core(ur_event_handle_t event)
+{
+    int32_t outcome = us_event_peek(event);
+    if (outcome != US_UNSEEN)
+        return (ur_result_t)outcome;
+    ur_result_t result = us_event_wait(event);
+    if (result != UR_RESULT_SUCCESS)
+        event->queue->unreported = result;
+    return result;
+}
+
+bool us_event_has_started(ur_event_handle_t event)
+{
+    if (us_event_is_held(event))
+        return event->running;
+    ur_event_status_t status;
+    synchronize(event, US_SYNC_PEEK, &status);
+    return status == UR_EVENT_STATUS_RUNNING || status == UR_EVENT_STATUS_COMPLETE;
+}
+
+int32_t us_event_peek(ur_event_handle_t event)
+{
+    if (us_event_is_held(event))
+        return US_UNSEEN;
+    ur_event_status_t status;
+    ur_result_t result = synchronize(event, US_SYNC_PEEK, &status);
+    return status == UR_EVENT_STATUS_COMPLETE ? (int32_t)result : US_UNSEEN;
+}
+
 bool us_event_has_ended(ur_event_handle_t event)
 {
-    ur_event_status_t status = UR_EVENT_STATUS_QUEUED;
-    if (!us_event_is_held(event))
-        synchronize(event, US_SYNC_PEEK, &status);
-    return status == UR_EVENT_STATUS_COMPLETE;
+    return us_event_peek(event) != US_UNSEEN;
 }
 
 bool us_event_is_settled(ur_event_handle_t event)
 {
     if (us_event_outcome(event) != US_UNSEEN)
         return true;
-    if (us_event_is_held(event))
-        return false;
-    ur_event_status_t status;
-    bool has_failed = synchronize(event, US_SYNC_PEEK, &status) != UR_RESULT_SUCCESS;
-    return status == UR_EVENT_STATUS_COMPLETE && (has_failed || !us_backend_checks());
+    int32_t outcome = us_event_peek(event);
+    return outcome != US_UNSEEN && (outcome != UR_RESULT_SUCCESS || !us_backend_checks());
 }
 
 ur_event_handle_t us_event_resolve(ur_event_handle_t event)

@@ -38,8 +38,10 @@ struct ur_event_handle_t_ {
     ur_event_handle_t latest; /* of a proxy; NULL before the first run */
     struct us_held *holding;
     struct us_dependency *dependents;
-    struct us_job *callbacks; /* to be started when the event is no longer held */
+    struct us_job *callbacks;       /* to be started when the event is no longer held */
+    struct us_job *start_callbacks; /* or, these, as soon as its host task runs */
     _Atomic uint32_t unfinished_callbacks;
+    uint32_t callback_generation; /* the workers', for which that count holds */
 
     ur_event_handle_t next_spare;
 };
@@ -68,10 +70,17 @@ static inline int32_t us_event_outcome(ur_event_handle_t event)
 ur_result_t us_event_wait(ur_event_handle_t event);
 /* The same for the program, which thereby learns of a failure on the event's queue. */
 ur_result_t us_event_wait_and_report(ur_event_handle_t event);
+/* The same for the core's own sake: a failure is kept for the queue's next urQueueFinish. */
+ur_result_t us_event_wait_for_core(ur_event_handle_t event);
 /* The status, for the program. */
 ur_event_status_t us_event_poll(ur_event_handle_t event);
-/* For the core, to reclaim resources. */
+/* These are for the core, and order the program after nothing. The last gives the result, or
+ * US_UNSEEN. */
+bool us_event_has_started(ur_event_handle_t event);
 bool us_event_has_ended(ur_event_handle_t event);
+int32_t us_event_peek(ur_event_handle_t event);
+/* Rises whenever the program or a host task may have learnt of a failed command. */
+uint64_t us_failures_seen(void);
 /* Whether a dependency on the event may be left out without the backend missing it. */
 bool us_event_is_settled(ur_event_handle_t event);
 

@@ -4,6 +4,7 @@
 #include "runtime/entry_points.h"
 #include "runtime/memory/buffer.h"
 #include "runtime/scheduler/workers.h"
+#include "support/fork.h"
 #include "support/numbers.h"
 
 #include <stdlib.h>
@@ -21,7 +22,7 @@ struct us_held {
     us_held *next_ready;
 
     uint32_t count;
-    us_dependency dependencies[]; /* followed by the accesses, then arguments or pattern */
+    us_dependency dependencies[]; /* followed by the accesses, then the borrowed bytes */
 };
 
 pthread_mutex_t us_scheduler_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -29,6 +30,23 @@ pthread_cond_t us_scheduler_progress = PTHREAD_COND_INITIALIZER;
 static us_held *newest;
 static _Atomic uint64_t serial = 1;
 static _Thread_local us_held *running_task;
+
+/* The threads that would end these stayed with the parent, perhaps halfway through letting go of
+ * what a command retains. So that is left as it is. */
+static void fail_held_in_child(void)
+{
+    pthread_cond_init(&us_scheduler_progress, NULL);
+    for (; newest; newest = newest->older) {
+        ur_event_handle_t event = newest->event;
+        us_event_fail(event, UR_RESULT_ERROR_INVALID_OPERATION,
+                      "the command was in flight when the process forked");
+        event->holding = NULL;
+        event->held = false;
+    }
+    us_counters[UR_EXP_COUNTER_HELD_COMMANDS] = 0;
+}
+
+US_HOLD_ACROSS_FORK(us_scheduler_lock, fail_held_in_child())
 
 uint64_t us_held_serial(void)
 {
@@ -65,6 +83,8 @@ ur_result_t us_hold(ur_queue_handle_t queue, const us_command *command,
         borrowed = (us_bytes){work->launch.args, command->args_size};
     if (work->kind == US_WORK_FILL)
         borrowed = work->fill.pattern;
+    if (command->task_data_size)
+        borrowed = (us_bytes){command->task_data, command->task_data_size};
     size_t head = us_round_up(sizeof(us_held) + (count * sizeof *dependencies) +
                                   (command->migrating_count * sizeof(us_access)),
                               US_ARGS_ALIGN);
@@ -80,6 +100,8 @@ ur_result_t us_hold(ur_queue_handle_t queue, const us_command *command,
         held->command.work.launch.args = copy;
     if (work->kind == US_WORK_FILL)
         held->command.work.fill.pattern.data = copy;
+    if (command->task_data_size)
+        held->command.task_data = copy;
     for (uint32_t i = 0; i < count; i++) {
         held->dependencies[i] = dependencies[i];
         us_event_retain(dependencies[i].event);
@@ -104,6 +126,15 @@ ur_result_t us_hold(ur_queue_handle_t queue, const us_command *command,
     return UR_RESULT_SUCCESS;
 }
 
+static void post_all(us_job *jobs)
+{
+    while (jobs) {
+        us_job *next = jobs->next;
+        us_workers_post(jobs);
+        jobs = next;
+    }
+}
+
 /* Ends the hold, and puts the commands that this frees in front of *ready. */
 static void let_go(us_held *held, us_held **ready)
 {
@@ -126,16 +157,12 @@ static void let_go(us_held *held, us_held **ready)
             at->command->next_ready = *ready;
             *ready = at->command;
         }
-    us_job *callbacks = event->callbacks;
     if (event->has_sleeper)
         pthread_cond_broadcast(&us_scheduler_progress);
     pthread_mutex_unlock(&us_scheduler_lock);
 
-    while (callbacks) {
-        us_job *next = callbacks->next;
-        us_workers_post(callbacks);
-        callbacks = next;
-    }
+    post_all(event->start_callbacks);
+    post_all(event->callbacks);
     for (uint32_t i = 0; i < held->count; i++)
         us_event_release(held->dependencies[i].event);
     us_event_release(held->mark);
@@ -161,6 +188,16 @@ static void await_task(us_job *job)
         wait_before_task(held, held->mark, held->mark->epoch == held->event->epoch);
 }
 
+static void announce_start(ur_event_handle_t event)
+{
+    pthread_mutex_lock(&us_scheduler_lock);
+    event->running = true;
+    us_job *callbacks = event->start_callbacks;
+    event->start_callbacks = NULL;
+    pthread_mutex_unlock(&us_scheduler_lock);
+    post_all(callbacks);
+}
+
 static void run_task(us_job *job)
 {
     us_held *held = (us_held *)job;
@@ -171,7 +208,7 @@ static void run_task(us_job *job)
     if (event->timed)
         event->submitted = event->started = us_driver.clock(unit);
     if (event->failure == UR_RESULT_SUCCESS) {
-        event->running = true;
+        announce_start(event);
         running_task = held;
         held->command.task(held->command.task_data);
         running_task = NULL;

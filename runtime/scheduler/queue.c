@@ -171,15 +171,21 @@ ur_result_t us_queue_on_demand(ur_context_handle_t context, ur_device_handle_t d
     return UR_RESULT_SUCCESS;
 }
 
+ur_result_t us_queue_ended_event(ur_queue_handle_t queue, ur_command_t command,
+                                 ur_event_handle_t *out)
+{
+    pthread_mutex_lock(&queue->lock);
+    ur_result_t result = us_event_create(queue, command, out);
+    pthread_mutex_unlock(&queue->lock);
+    return result;
+}
+
 ur_result_t us_queue_loose_event(ur_context_handle_t context, uint32_t home, ur_command_t command,
                                  ur_event_handle_t *out)
 {
     ur_queue_handle_t queue;
     US_TRY(us_context_queue(context, home, US_OWN_TRANSFERS, &queue));
-    pthread_mutex_lock(&queue->lock);
-    ur_result_t result = us_event_create(queue, command, out);
-    pthread_mutex_unlock(&queue->lock);
-    return result;
+    return us_queue_ended_event(queue, command, out);
 }
 
 ur_result_t us_urQueueCreate(ur_context_handle_t context, ur_device_handle_t device,

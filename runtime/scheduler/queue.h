@@ -77,6 +77,9 @@ ur_result_t us_queue_on_demand(ur_context_handle_t context, ur_device_handle_t d
 /* With the lock held. */
 ur_result_t us_queue_open_lane(ur_queue_handle_t queue, uint32_t lane);
 
-/* An event of one of the core's queues, that belongs to no command. */
+/* An event of the queue that belongs to no command, and so has ended. */
+ur_result_t us_queue_ended_event(ur_queue_handle_t queue, ur_command_t command,
+                                 ur_event_handle_t *out);
+/* The same, of one of the core's queues. */
 ur_result_t us_queue_loose_event(ur_context_handle_t context, uint32_t home, ur_command_t command,
                                  ur_event_handle_t *out);

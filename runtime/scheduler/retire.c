@@ -1,6 +1,7 @@
 #include "runtime/scheduler/retire.h"
 
 #include "runtime/scheduler/held.h"
+#include "support/numbers.h"
 
 #include <stdlib.h>
 
@@ -51,15 +52,10 @@ static bool has_ended(const us_events *uses)
     return true;
 }
 
-/* A backend tells a stream's failure to one wait, so it is kept for the program's next. */
 static void wait_for(const us_events *uses)
 {
-    for (uint32_t i = 0; i < uses->count; i++) {
-        ur_event_handle_t use = uses->at[i];
-        ur_result_t result = us_event_has_ended(use) ? UR_RESULT_SUCCESS : us_event_wait(use);
-        if (result != UR_RESULT_SUCCESS)
-            use->queue->unreported = result;
-    }
+    for (uint32_t i = 0; i < uses->count; i++)
+        us_event_wait_for_core(uses->at[i]);
 }
 
 /* With the lock held. */
@@ -131,9 +127,30 @@ bool us_retire_drain(ur_context_handle_t context)
     return context->retirees.count < before;
 }
 
+/* Beyond a few, it is safer to leak a thing than to free it or to wait for a host task. */
+static void strand(ur_context_handle_t context, us_retirement *model)
+{
+    us_retirees *all = &context->retirees;
+    us_events_free(&model->uses);
+    pthread_mutex_lock(&context->lock);
+    if (all->stranded_count < US_COUNT(all->stranded))
+        all->stranded[all->stranded_count++] = model->retiree;
+    pthread_mutex_unlock(&context->lock);
+}
+
 static void end_after(ur_context_handle_t context, us_retirement model)
 {
+    us_retirees *all = &context->retirees;
+    us_retirements *list = &all->submitted;
+    for (uint32_t i = 0; i < model.uses.count; i++)
+        if (us_event_is_held(model.uses.at[i]))
+            list = &all->held;
+
     us_retirement *retirement = model.uses.count ? malloc(sizeof *retirement) : NULL;
+    if (!retirement && list == &all->held) {
+        strand(context, &model);
+        return;
+    }
     if (!retirement) {
         wait_for(&model.uses);
         model.retiree.end(model.retiree.thing);
@@ -141,12 +158,6 @@ static void end_after(ur_context_handle_t context, us_retirement model)
         return;
     }
     *retirement = model;
-    us_retirees *all = &context->retirees;
-    us_retirements *list = &all->submitted;
-    for (uint32_t i = 0; i < model.uses.count; i++)
-        if (us_event_is_held(model.uses.at[i]))
-            list = &all->held;
-
     pthread_mutex_lock(&context->lock);
     append(all, list, retirement);
     pthread_mutex_unlock(&context->lock);
@@ -162,7 +173,7 @@ static ur_result_t add_use(us_events *uses, ur_event_handle_t use,
     if (use && !is_over(use))
         result = us_events_adopt(uses, us_event_retain(use));
     if (result != UR_RESULT_SUCCESS && !us_event_is_held(use)) {
-        wait_for(&(us_events){&use, 1, 1});
+        us_event_wait_for_core(use);
         result = UR_RESULT_SUCCESS;
     }
     us_event_release(use);
@@ -195,7 +206,7 @@ void us_retire(ur_context_handle_t context, us_retiree retiree)
         UR_RESULT_SUCCESS)
         end_after(context, retirement);
     else
-        us_events_free(&retirement.uses); /* it is safer to leak the thing than to free it */
+        strand(context, &retirement);
 }
 
 ur_result_t us_retire_horizon(ur_context_handle_t context, uint32_t home, uint64_t birth,
@@ -217,6 +228,8 @@ void us_retire_after(ur_context_handle_t context, ur_event_handle_t last_use, us
     if (add_use(&retirement.uses, us_event_retain(last_use), us_event_has_ended) ==
         UR_RESULT_SUCCESS)
         end_after(context, retirement);
+    else
+        strand(context, &retirement);
 }
 
 void *us_retire_take_back(ur_queue_handle_t queue, bool (*fits)(const us_retiree *, const void *),
@@ -254,4 +267,6 @@ void us_retire_all(ur_context_handle_t context)
     us_retirees *all = &context->retirees;
     while (all->count)
         end(remove_after(all, all->held.first ? &all->held : &all->submitted, NULL));
+    for (us_retiree *each = all->stranded; each < all->stranded + all->stranded_count; each++)
+        each->end(each->thing);
 }

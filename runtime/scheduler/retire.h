@@ -26,6 +26,8 @@ typedef struct {
     us_retirements submitted, held;
     size_t bytes; /* of the submitted ones */
     _Atomic uint32_t count;
+    us_retiree stranded[16]; /* with no memory to note their uses; they end with the context */
+    uint32_t stranded_count;
 } us_retirees;
 
 void us_retire(ur_context_handle_t context, us_retiree retiree);

@@ -30,6 +30,7 @@ typedef struct {
     bool first_lane;    /* it runs on the stream that is the queue's native handle */
     ur_exp_host_task_function_t task;
     void *task_data;
+    uint32_t task_data_size;    /* if not 0, the task gets a copy of that many bytes */
     const us_access *migrating; /* where buffers migrate, for the case that it is held */
     uint32_t migrating_count;
 } us_command;

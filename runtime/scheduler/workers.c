@@ -1,6 +1,7 @@
 #include "runtime/scheduler/workers.h"
 
 #include "runtime/error.h"
+#include "support/fork.h"
 #include "support/thread.h"
 
 #include <errno.h>
@@ -17,6 +18,22 @@ static unsigned threads;
 static unsigned coming;             /* threads that are about to look for a job */
 static unsigned sleeping, wake_ups; /* a sleeper that has been given a wake-up is `coming` */
 static _Thread_local bool is_coming;
+static uint32_t generation;
+
+static void start_afresh_in_child(void)
+{
+    pthread_cond_init(&woken, NULL);
+    ready = (us_jobs){0};
+    threads = coming = sleeping = wake_ups = 0;
+    generation++;
+}
+
+US_HOLD_ACROSS_FORK(lock, start_afresh_in_child())
+
+uint32_t us_workers_generation(void)
+{
+    return generation;
+}
 
 static void push(us_jobs *list, us_job *job)
 {
@@ -131,6 +148,8 @@ ur_result_t us_workers_prepare(void)
 void us_workers_post(us_job *job)
 {
     pthread_mutex_lock(&lock);
+    if (job->await && job->line->generation != generation)
+        *job->line = (us_job_line){.generation = generation};
     if (job->await && job->line->awaiting == MOST_AWAITING) {
         push(&job->line->backlog, job);
     } else {

@@ -12,6 +12,7 @@ typedef struct {
 
 /* The jobs of one queue that await. Zero is none. Under the workers' own lock. */
 typedef struct {
+    uint32_t generation;
     unsigned awaiting;
     us_jobs backlog;
 } us_job_line;
@@ -24,6 +25,9 @@ typedef struct us_job {
     us_job_line *line;               /* of one that awaits; it must last until `run` */
     void (*run)(struct us_job *job); /* then owns the job */
 } us_job;
+
+/* Rises in a forked child, which starts with no thread and no job. */
+uint32_t us_workers_generation(void);
 
 /* After one success, us_workers_post cannot fail. */
 ur_result_t us_workers_prepare(void);

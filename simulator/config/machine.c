@@ -6,6 +6,7 @@
 #include "support/json_text.h"
 #include "support/numbers.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -279,9 +280,13 @@ bool us_machine_parse(const char *name, const char *text, us_machine *machine, u
 {
     json_error_t error;
     us_json_source source = {name, text, log};
+    errno = 0;
     us_json_field root = {&source, .value = json_loads(text, JSON_REJECT_DUPLICATES, &error)};
     if (!root.value) {
-        us_log_add(log, "%s:%d: not valid JSON: %s", name, error.line, error.text);
+        if (errno == ENOMEM) /* Jansson takes that for bad syntax */
+            us_log_add(log, "%s: no memory to read it", name);
+        else
+            us_log_add(log, "%s:%d: not valid JSON: %s", name, error.line, error.text);
         return false;
     }
     memset(machine, 0, sizeof *machine);

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/sysinfo.h>
 
 enum {
     ADDRESS_BITS = 48,
@@ -28,6 +29,8 @@ typedef struct us_region {
     size_t slot_count;
     _Atomic size_t slots_used;
     us_allocation *slots;
+    struct us_region *next_guarded;
+    uint8_t *childs_copy; /* during a fork */
 } us_region;
 
 typedef struct {
@@ -36,6 +39,7 @@ typedef struct {
 } slot_class;
 
 static us_region *_Atomic regions[1 << (ADDRESS_BITS - GRANULE_BITS)];
+static us_region *guarded_regions;
 static unsigned generation; /* rises in a forked child */
 static struct {
     slot_class classes[US_VIEW_COUNT][ADDRESS_BITS];
@@ -67,6 +71,12 @@ static uint8_t *reserve(size_t size)
     return us_pages_reserve(NULL, size, (size_t)1 << GRANULE_BITS);
 }
 
+static bool mirror(const us_region *region, size_t size)
+{
+    return us_pages_mirror(region->start, region->alias, size) &&
+           mprotect(region->start, size, PROT_READ | PROT_WRITE) == 0;
+}
+
 /* Nothing is committed, or counted against the host's memory, until it is touched. */
 static bool fill_views(us_region *region, size_t size)
 {
@@ -78,9 +88,7 @@ static bool fill_views(us_region *region, size_t size)
             region->slot_bits >= HUGE_SLOT_BITS && region->slot_bits <= DENSE_SLOT_BITS
                 ? MADV_HUGEPAGE
                 : MADV_NOHUGEPAGE);
-    return region->view != US_VIEW_GUARDED ||
-           (us_pages_mirror(region->start, region->alias, size) &&
-            mprotect(region->start, size, PROT_READ | PROT_WRITE) == 0);
+    return region->view != US_VIEW_GUARDED || mirror(region, size);
 }
 
 static us_region *region_create(us_view view, unsigned slot_bits)
@@ -99,6 +107,10 @@ static us_region *region_create(us_view view, unsigned slot_bits)
     if (region->slots && region->alias && region->start && fill_views(region, size)) {
         for (size_t i = 0; i < size >> GRANULE_BITS; i++)
             atomic_store(&regions[((uintptr_t)region->start >> GRANULE_BITS) + i], region);
+        if (view == US_VIEW_GUARDED) {
+            region->next_guarded = guarded_regions;
+            guarded_regions = region;
+        }
         return region;
     }
     if (region->alias)
@@ -194,8 +206,64 @@ void us_slot_retire(us_allocation *allocation)
         end_oldest_quarantine();
 }
 
-void us_slots_after_fork(void)
+static size_t size_of(const us_region *region)
 {
+    return region->slot_count << region->slot_bits;
+}
+
+/* Reading a page that was never touched would commit it. One that is swapped out looks the same. */
+static void copy_touched_pages(uint8_t *to, uint8_t *from, size_t size)
+{
+    struct sysinfo host;
+    bool may_be_swapped = sysinfo(&host) != 0 || host.freeswap != host.totalswap;
+    unsigned char resident[1024];
+    size_t page = us_page_size(), step = sizeof resident * page;
+    for (size_t at = 0; at < size; at += step) {
+        size_t length = us_min(step, size - at);
+        bool is_known = !may_be_swapped && mincore(from + at, length, resident) == 0;
+        for (size_t in = 0; in < length; in += page)
+            if (!is_known || resident[in / page] & 1)
+                memcpy(to + at + in, from + at + in, page);
+    }
+}
+
+/* Two views of the same pages need a shared mapping, which a fork does not copy. */
+void us_slots_before_fork(void)
+{
+    for (us_region *region = guarded_regions; region; region = region->next_guarded) {
+        region->childs_copy = mmap(NULL, size_of(region), PROT_READ | PROT_WRITE,
+                                   MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        for (size_t i = 0; region->childs_copy != MAP_FAILED && i < region->slots_used; i++) {
+            const us_allocation *each = &region->slots[i];
+            if (each->freed_after == US_NEVER)
+                copy_touched_pages(region->childs_copy + (each->alias - region->alias), each->alias,
+                                   each->size);
+        }
+    }
+}
+
+static void take_copy(const us_region *region)
+{
+    size_t size = size_of(region);
+    if (region->childs_copy == MAP_FAILED ||
+        mremap(region->childs_copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, region->alias) ==
+            MAP_FAILED ||
+        !mirror(region, size)) {
+        munmap(region->alias, size); /* better a fault in the child than a write to the parent */
+        munmap(region->start, size);
+    }
+}
+
+void us_slots_after_fork(bool in_child)
+{
+    for (us_region *region = guarded_regions; region; region = region->next_guarded) {
+        if (in_child)
+            take_copy(region);
+        else if (region->childs_copy != MAP_FAILED)
+            munmap(region->childs_copy, size_of(region));
+    }
+    if (!in_child)
+        return;
     generation++;
     memset(&spare, 0, sizeof spare);
 }

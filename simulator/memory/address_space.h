@@ -19,5 +19,6 @@ void us_slot_retire(us_allocation *allocation);
 
 us_view us_slot_view(const us_allocation *allocation);
 
-/* The parent still uses the slots that it shares with a forked child. */
-void us_slots_after_fork(void);
+/* A forked child gets its own copy of the memory, and takes new slots from new regions. */
+void us_slots_before_fork(void);
+void us_slots_after_fork(bool in_child);

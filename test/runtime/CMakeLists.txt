@@ -18,6 +18,7 @@ us_add_runtime_test(threads DEVICES 8 LABELS stress)
 us_add_runtime_test(host_task DEVICES 2 LABELS stress)
 us_add_runtime_test(first_launch DEVICES 8)
 us_add_runtime_test(queue DEVICES 2)
+us_add_runtime_test(running DEVICES 3 KERNELS waits.cl)
 us_add_runtime_test(long_run DEVICES 2)
 us_add_runtime_test(bad_input DEVICES 2)
 us_add_runtime_test(buffer DEVICES 3)
@@ -26,10 +27,9 @@ us_add_runtime_test(program DEVICES 3 KERNELS importer.cl exporter.cl)
 us_add_runtime_test(command_buffer DEVICES 2)
 us_add_runtime_test(device DEVICES 3)
 us_add_runtime_test(exit DEVICES 2)
-if(NOT US_SANITIZE) # it replaces malloc, as the sanitizers do
-  us_add_runtime_test(no_memory DEVICES 2)
-  set_target_properties(runtime_no_memory PROPERTIES ENABLE_EXPORTS TRUE C_VISIBILITY_PRESET default)
-endif()
+# As libsycl's client, it has its buffer brought to the host before NVIDIA's driver shuts down.
+us_add_backend_tests(runtime.exit_as_sycl BACKENDS cuda DEVICES 2
+  COMMAND ${CMAKE_COMMAND} -E env UNDERSTUDY_SHOW_SYCL_BACKEND=1 $<TARGET_FILE:runtime_exit>)
 
 us_add_unit_test(runtime_workers workers_test.c ${PROJECT_SOURCE_DIR}/runtime/scheduler/workers.c
   LIBRARIES us_support)

@@ -317,6 +317,33 @@ TEST(callbacks_wait_for_a_held_command)
     assert_int_equal(seen, 0x111);
 }
 
+static void note_call(ur_queue_handle_t queue, void *was_called)
+{
+    (void)queue;
+    *(atomic_bool *)was_called = true;
+}
+
+TEST(a_native_command_is_held_like_any_other)
+{
+    for (int fails = 0; fails < 2; fails++) {
+        ur_result_t failure = fails ? UR_RESULT_ERROR_DEVICE_NOT_AVAILABLE : UR_RESULT_SUCCESS;
+        ur_queue_handle_t queue = fixture_queue(0, IN_ORDER);
+        gate door;
+        gate_enqueue(&door, queue, NULL);
+        atomic_bool was_called = false;
+        ur_event_handle_t done;
+        OK(urEnqueueNativeCommandExp(queue, note_call, &was_called, 0, NULL, NULL, 0, NULL, &done));
+        assert_int_equal(fixture_status(done), UR_EVENT_STATUS_QUEUED);
+        assert_false(was_called);
+        gate_open(&door, failure);
+        assert_int_equal(urEventWait(1, &done), failure);
+        assert_int_equal(was_called, !fails);
+        OK(urEventRelease(done));
+        gate_end(&door);
+        fixture_end_queue(queue);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -333,6 +360,7 @@ int main(void)
         cmocka_unit_test(blocked_host_tasks_do_not_starve_others),
         cmocka_unit_test(a_failure_reaches_all_dependents_and_no_others),
         cmocka_unit_test(a_queue_reports_a_failure_once_and_then_works),
+        cmocka_unit_test(a_native_command_is_held_like_any_other),
         cmocka_unit_test(callbacks_wait_for_a_held_command),
     };
     return RUN(tests);

@@ -63,3 +63,36 @@ void assert_buffer(ur_queue_handle_t queue, ur_mem_handle_t buffer, uint32_t exp
     OK(urEnqueueMemBufferRead(queue, buffer, true, 0, BYTES, values, 0, NULL, NULL));
     assert_all(values, ITEMS, expected);
 }
+
+bool runs_kernels_itself(void)
+{
+    ur_backend_t backend = UR_BACKEND_UNKNOWN;
+    OK(urPlatformGetInfo(fixture.platform, UR_PLATFORM_INFO_BACKEND, sizeof backend, &backend,
+                         NULL));
+    return backend == UR_BACKEND_NATIVE_CPU;
+}
+
+ur_kernel_handle_t waiting_kernel(const char *name)
+{
+    ur_program_handle_t program = fixture_program(US_KERNEL_DIR "/waits.spv");
+    ur_kernel_handle_t kernel = fixture_kernel(program, name);
+    OK(urProgramRelease(program));
+    return kernel;
+}
+
+uint32_t *start_waiter(ur_queue_handle_t queue, ur_event_handle_t *done)
+{
+    uint32_t *flag = NULL;
+    OK(urUSMHostAlloc(fixture.context, NULL, NULL, sizeof *flag, (void **)&flag));
+    *flag = 0;
+    ur_kernel_handle_t kernel = waiting_kernel("await_flag");
+    OK(urKernelSetArgPointer(kernel, 0, NULL, flag));
+    fixture_launch(queue, kernel, 1, NULL, done);
+    OK(urKernelRelease(kernel));
+    return flag;
+}
+
+void end_waiter(uint32_t *flag, bool fails)
+{
+    __atomic_store_n(flag, 1 + fails, __ATOMIC_RELEASE);
+}

@@ -29,3 +29,12 @@ void increment_buffer(ur_queue_handle_t queue, ur_mem_handle_t buffer, size_t co
                       ur_event_handle_t after, ur_event_handle_t *done);
 /* Reads ITEMS elements, and checks each. */
 void assert_buffer(ur_queue_handle_t queue, ur_mem_handle_t buffer, uint32_t expected);
+
+/* Whether the backend is the CPU or the simulator, with no vendor's driver under it. */
+bool runs_kernels_itself(void);
+
+/* From waits.cl, which the test must have among its kernels. */
+ur_kernel_handle_t waiting_kernel(const char *name);
+/* Launches a kernel that runs until `end_waiter`, and then fails if told to. `done` may be NULL. */
+uint32_t *start_waiter(ur_queue_handle_t queue, ur_event_handle_t *done);
+void end_waiter(uint32_t *flag, bool fails);

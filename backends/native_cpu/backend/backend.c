@@ -7,6 +7,7 @@
 #include "backends/native_cpu/machine.h"
 #include "backends/native_cpu/pool.h"
 #include "backends/native_cpu/switches.h"
+#include "compiler/build_gate.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -66,6 +67,7 @@ static const us_backend backend = {
     .platform_name = "Understudy CPU",
     .id = UR_BACKEND_NATIVE_CPU,
     .splits_compute_units = true,
+    .survives_fork = true,
     .streams_per_queue = STREAMS_PER_QUEUE,
     .enumerate = enumerate,
     .open = us_default_open,
@@ -100,6 +102,8 @@ __attribute__((visibility("default"))) ur_result_t us_backend_start(const us_hos
     if (*complaint)
         return host->fail(UR_RESULT_ERROR_INVALID_VALUE, 0, "%s", complaint);
     describe_cpu(&cpu.info);
+    us_streams_watch_fork();
+    us_gate_watch_fork();
     *out = &backend;
     return UR_RESULT_SUCCESS;
 }

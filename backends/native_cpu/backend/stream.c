@@ -417,7 +417,7 @@ static void fail_commands_in_child(void)
     unlock();
 }
 
-static void watch_fork(void)
+void us_streams_watch_fork(void)
 {
     us_pool_seats(); /* registers the pool's handlers first, which gives the lock order */
     pthread_atfork(lock, unlock, fail_commands_in_child);
@@ -426,9 +426,6 @@ static void watch_fork(void)
 ur_result_t us_stream_create(us_unit *unit, const us_stream_request *request, us_stream **out)
 {
     (void)unit;
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, watch_fork);
-
     us_stream *stream = malloc(sizeof *stream);
     if (!stream)
         return us_core_no_memory("a queue");

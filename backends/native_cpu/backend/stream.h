@@ -13,3 +13,6 @@ ur_result_t us_stream_submit(us_stream *stream, const us_work *work, us_marker *
 ur_result_t us_marker_sync(us_marker *marker, us_sync how, ur_event_status_t *status);
 ur_result_t us_marker_times(us_marker *marker, uint64_t *start, uint64_t *end);
 void us_marker_release(us_marker *marker);
+
+/* Once, before the first stream. */
+void us_streams_watch_fork(void);
