@@ -289,6 +289,39 @@ LLVMValueRef us_base(const us_widener *w, const us_site *site, LLVMValueRef valu
                 : base_by_first_lane(w, site, value);
 }
 
+/* An offset within a small allocation fits in 32 bits, and a gather takes twice as many of those.
+ */
+LLVMValueRef us_accessed_addresses(const us_widener *w, LLVMValueRef pointer, unsigned copy)
+{
+    enum { MAX_SCALE = 8 };
+    us_ir *ir = w->ir;
+    LLVMValueRef base = pointer;
+    int64_t scales = MAX_SCALE;
+    for (; !us_is_uniform(us_shape_of(w->shapes, base)); base = LLVMGetOperand(base, 0)) {
+        if (us_opcode(base) != LLVMGetElementPtr || !LLVMIsInBounds(base) ||
+            !(w->kernel->variant->known.facts & US_FACT_SMALL_ALLOCATIONS))
+            return us_wide(w, pointer, copy);
+        for (int i = 1; i < LLVMGetNumOperands(base); i++)
+            scales |= us_gep_term_of(ir, base, i).scale | us_gep_term_of(ir, base, i).bytes;
+    }
+    int64_t scale = scales & -scales;
+    LLVMTypeRef type = us_wide_type(w, ir->i32);
+    LLVMValueRef sum = LLVMConstNull(type);
+    for (LLVMValueRef gep = pointer; gep != base; gep = LLVMGetOperand(gep, 0)) {
+        for (int i = 1; i < LLVMGetNumOperands(gep); i++) {
+            us_gep_term term = us_gep_term_of(ir, gep, i);
+            LLVMValueRef index = LLVMBuildIntCast2(
+                ir->builder, us_wide(w, LLVMGetOperand(gep, i), copy), type, true, "");
+            index = LLVMBuildMul(ir->builder, index, us_const_int(type, term.scale / scale), "");
+            sum = LLVMBuildAdd(
+                ir->builder, sum,
+                LLVMBuildAdd(ir->builder, index, us_const_int(type, term.bytes / scale), ""), "");
+        }
+    }
+    return LLVMBuildGEP2(ir->builder, LLVMArrayType2(ir->i8, scale), us_built(w, base, copy), &sum,
+                         1, "");
+}
+
 LLVMValueRef us_permute(us_ir *ir, LLVMValueRef a, LLVMValueRef b, unsigned width,
                         int (*pick)(int lane, int argument), int argument)
 {

@@ -51,6 +51,8 @@ LLVMValueRef us_advance(const us_widener *w, LLVMValueRef scalar, LLVMValueRef c
 LLVMValueRef us_first_lane(const us_widener *w, const us_site *site);
 /* What lane 0 would hold if all lanes followed the stride of the first active one. */
 LLVMValueRef us_base(const us_widener *w, const us_site *site, LLVMValueRef value);
+/* As us_wide, but right only in the lanes that do access memory there. */
+LLVMValueRef us_accessed_addresses(const us_widener *w, LLVMValueRef pointer, unsigned copy);
 LLVMValueRef us_lane_numbers(us_ir *ir, LLVMTypeRef integer, unsigned width);
 LLVMValueRef us_mask_bits(const us_widener *w, LLVMValueRef mask);
 LLVMValueRef us_any(const us_widener *w, LLVMValueRef mask);

@@ -247,7 +247,8 @@ static LLVMValueRef one_by_one(const access *a, LLVMValueRef base, int64_t strid
 
 static LLVMValueRef gather_or_scatter(const access *a)
 {
-    LLVMValueRef addresses = us_wide(a->w, us_access_pointer(a->site->in), a->site->copy);
+    LLVMValueRef addresses =
+        us_accessed_addresses(a->w, us_access_pointer(a->site->in), a->site->copy);
     return transfer(a, a->type, a->stored, addresses, a->site->mask);
 }
 
