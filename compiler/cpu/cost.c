@@ -244,6 +244,19 @@ static bool follows_failed_check(const us_block *block)
     return false;
 }
 
+/* Items that disagree on the data's say-so defeat the branch predictor, and most of all where they
+ * order two loaded values, as in a sort. */
+static double misprediction_cycles(const model *m, LLVMValueRef test)
+{
+    if (us_opcode(test) != LLVMICmp && us_opcode(test) != LLVMFCmp)
+        return 0;
+    bool orders = true;
+    for (unsigned side = 0; side < 2; side++)
+        orders &= us_opcode(LLVMGetOperand(test, side)) == LLVMLoad &&
+                  !us_is_uniform(us_shape_of(m->s, LLVMGetOperand(test, side)));
+    return orders ? 10 : us_opcode(test) == LLVMFCmp ? 3 : 0;
+}
+
 static void add_block(const model *m, const us_block *block, totals *own)
 {
     if (follows_failed_check(block))
@@ -278,10 +291,9 @@ static void add_block(const model *m, const us_block *block, totals *own)
         own->issue += 1 + all * 1.5;
     else if (us_block_condition(block))
         own->issue += 0.5;
-    /* Items that disagree on the data's say-so defeat the branch predictor. */
-    if (m->scalar && step->divergent && !us_block_leaves(block, block->loop) &&
-        us_opcode(us_block_condition(block)) == LLVMFCmp)
-        own->issue += 3;
+
+    if (m->scalar && step->divergent && !us_block_leaves(block, block->loop))
+        own->issue += misprediction_cycles(m, us_block_condition(block));
 }
 
 /* A unit stays in a loop until its last lane leaves. Ids alone part lanes by a round at most; data

@@ -171,10 +171,10 @@ static void try_jams(const us_cpu_kernel *k, const us_region *region, bool guard
                    parts = share_of_parts(k, guard ? region : NULL, plan);
             double cycles = (1 - parts) * cycles_of(k, cfg, plan) + parts * plain.cycles +
                             (guard ? GUARD_CYCLES / (plan.width * copies) : 0);
-            /* More code must win clearly, as it takes longer to compile; masks cost a little
-             * everywhere. */
-            cycles *= 1 + 0.04 * log2(copies) -
-                      (guard ? (k->target.has_masks ? 0.08 : 0.3) * (1 - parts) : 0);
+            /* More code must win clearly, as it takes longer to compile. */
+            double growth = 0.04 * log2(copies) + (guard ? 0.0004 * found->size : 0);
+            double masks_saved = guard ? (k->target.has_masks ? 0.08 : 0.3) * (1 - parts) : 0;
+            cycles *= 1 + growth - masks_saved;
             /* Local ids are constants in a unit that is the whole group, and so are their masks. */
             if (!guard && !cfg->loops.count &&
                 fmin(copies, MAX_USUAL_COPIES) * found->size <= MAX_FOLDED_SIZE &&
