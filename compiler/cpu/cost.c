@@ -125,7 +125,8 @@ static double access_cycles(const model *m, LLVMValueRef in)
     if (way == US_ACCESS_SPREAD)
         return test + registers * (stores ? 1.25 : 0.75) * (double)shape.stride /
                           (double)us_size_of(m->k->ir, us_access_type(in));
-    return width * (shape.kind <= US_SHAPE_ADDRESS ? 1 : stores ? 4 : 2.5);
+    double separate = (stores ? 2.2 : 1.4) * (m->k->target.has_masks ? 1 : 1.8);
+    return width * (shape.kind <= US_SHAPE_ADDRESS ? 1 : separate);
 }
 
 static double check_cycles(const model *m, LLVMValueRef call)
