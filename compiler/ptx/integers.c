@@ -93,26 +93,6 @@ us_term ptx_read_integer(ptx_reader *r)
     }
 }
 
-static us_term part_of(us_ir *ir, us_term word, unsigned bits, unsigned index, const ptx_type *type)
-{
-    us_term part = t_resize(ir, t_lshr(ir, word, bits * index),
-                            LLVMIntTypeInContext(ir->context, bits), false);
-    return t_resize(ir, part, ir->i32, type->class == PTX_SIGNED);
-}
-
-us_term ptx_read_dot(ptx_reader *r)
-{
-    us_ir *ir = r->ir;
-    unsigned count = r->s->op == PTX_OP_dp4a ? 4 : 2,
-             first = count == 2 && ptx_has(r->s, PTX_hi) ? 2 : 0;
-    us_term a = word_at(r, 1), b = word_at(r, 2), sum = word_at(r, 3);
-    for (unsigned i = 0; i < count; i++)
-        sum = t_add(ir, sum,
-                    t_mul(ir, part_of(ir, a, 32 / count, i, ptx_type_at(r, 0)),
-                          part_of(ir, b, 8, first + i, ptx_type_at(r, 1))));
-    return sum;
-}
-
 /* The sum of the products that the truth table has. */
 static us_term look_up(ptx_reader *r, const ptx_type *type)
 {

@@ -1,117 +1,11 @@
-/* kernel.c: the entry, functions, and the instructions that move between blocks.
- *
- * Every function takes a pointer for each result and then for each parameter. */
+/* kernel.c: the entry, functions, and the instructions that move between blocks. */
 #include "compiler/ptx/reader.h"
 
 #include <llvm-c/DebugInfo.h>
-#include <string.h>
 
 #define EXIT "us.ptx.exit"
 
 enum { MAX_INLINED = 256 };
-
-static unsigned slot_count(const ptx_function *function)
-{
-    return function->results.count + function->parameters.count;
-}
-
-static const ptx_symbol *slot_of(const ptx_function *function, unsigned index)
-{
-    return index < function->results.count
-               ? function->results.at[index]
-               : function->parameters.at[index - function->results.count];
-}
-
-static us_term declare(ptx_reader *r, const ptx_function *function)
-{
-    us_ir *ir = r->ir;
-    us_term declared = us_map_get(&r->globals, function);
-    if (declared)
-        return declared;
-    LLVMTypeRef *types = US_NEW(&ir->arena, LLVMTypeRef, slot_count(function));
-    for (unsigned i = 0; i < slot_count(function); i++)
-        types[i] = ir->ptr;
-    declared =
-        us_add_inline_function(ir, us_text(ir, "ptx.%u", r->called.count),
-                               LLVMFunctionType(ir->none, types, slot_count(function), false));
-    us_map_put(ir, &r->globals, function, declared);
-    US_PUSH(&ir->arena, r->called, function);
-    return declared;
-}
-
-static void call(ptx_reader *r, const ptx_function *function, us_term *slots)
-{
-    us_term callee = declare(r, function);
-    LLVMBuildCall2(r->ir->builder, LLVMGlobalGetValueType(callee), callee, slots,
-                   slot_count(function), "");
-}
-
-static us_term value_in(us_ir *ir, LLVMTypeRef type, us_term slot)
-{
-    return LLVMBuildLoad2(ir->builder, type, slot, "");
-}
-
-static us_term pointer_in(us_ir *ir, us_term slot)
-{
-    return LLVMBuildIntToPtr(ir->builder, value_in(ir, ir->i64, slot), ir->ptr, "");
-}
-
-static void call_runtime(ptx_reader *r, const ptx_function *function, us_term *slots)
-{
-    us_ir *ir = r->ir;
-    bool prints = !strcmp(function->symbol->name, "vprintf");
-    PTX_REQUIRE(r, slot_count(function) == (prints ? 3 : 5),
-                "has the wrong arguments for the runtime");
-    if (prints) {
-        us_term arguments[] = {pointer_in(ir, slots[1]), pointer_in(ir, slots[2])};
-        LLVMBuildStore(ir->builder, us_call_builtin(ir, US_PRINTF, arguments), slots[0]);
-    } else {
-        us_call_builtin(ir, US_ASSERT_FAIL,
-                        (us_term[]){pointer_in(ir, slots[0]), pointer_in(ir, slots[1]),
-                                    value_in(ir, ir->i32, slots[2]), pointer_in(ir, slots[3])});
-    }
-}
-
-static bool is_variable(const ptx_operand *operand)
-{
-    return operand->form == PTX_NAME && ptx_defined(operand->symbol)->kind == PTX_VARIABLE &&
-           ptx_defined(operand->symbol)->space == PTX_param;
-}
-
-/* call [(results),] function [, (arguments)] */
-us_term ptx_read_call(ptx_reader *r)
-{
-    static const ptx_operand none = {.form = PTX_GROUP};
-    us_ir *ir = r->ir;
-    unsigned at = r->s->operands[0].form == PTX_GROUP;
-    const ptx_operand *results = at ? &r->s->operands[0] : &none, *name = ptx_operand_at(r, at);
-    const ptx_operand *arguments = at + 1 < r->s->operand_count ? &r->s->operands[at + 1] : &none;
-    PTX_REQUIRE(r, name->form == PTX_NAME && ptx_defined(name->symbol)->kind == PTX_FUNCTION,
-                "through a pointer is not supported");
-    const ptx_function *function = ptx_defined(name->symbol)->function;
-    unsigned outputs = function->results.count;
-    PTX_REQUIRE(
-        r, results->items.count == outputs && arguments->items.count == function->parameters.count,
-        "has the wrong number of arguments or results");
-
-    us_term *slots = US_NEW(&ir->arena, us_term, slot_count(function));
-    for (unsigned i = 0; i < slot_count(function); i++) {
-        const ptx_operand *given =
-            i < outputs ? &results->items.at[i] : &arguments->items.at[i - outputs];
-        const ptx_type *type = slot_of(function, i)->type;
-        PTX_REQUIRE(r, type, "passes a type that is not supported");
-        slots[i] = is_variable(given) ? ptx_variable_address(r, ptx_defined(given->symbol))
-                                      : us_variable(ir, ptx_llvm_type(ir, type));
-        if (i >= outputs && !is_variable(given))
-            LLVMBuildStore(ir->builder, ptx_get(r, given, type), slots[i]);
-    }
-    (function->symbol->is_extern ? call_runtime : call)(r, function, slots);
-    for (unsigned i = 0; i < outputs; i++)
-        if (!is_variable(&results->items.at[i]))
-            ptx_put(r, &results->items.at[i],
-                    value_in(ir, ptx_llvm_type(ir, slot_of(function, i)->type), slots[i]), false);
-    return NULL;
-}
 
 static LLVMBasicBlockRef block_at(ptx_reader *r, const ptx_operand *label)
 {
@@ -170,6 +64,8 @@ us_term ptx_read_nothing(__attribute__((unused)) ptx_reader *r)
 
 us_term ptx_read_arithmetic(ptx_reader *r)
 {
+    if (ptx_has(r->s, PTX_u16x2) || ptx_has(r->s, PTX_s16x2))
+        return ptx_read_integer_pair(r);
     return ptx_is_real(ptx_type_at(r, 0)) ? ptx_read_real(r) : ptx_read_integer(r);
 }
 
@@ -240,13 +136,14 @@ static us_term zeroed_variable(us_ir *ir, LLVMTypeRef type)
 static void read_function(ptx_reader *r, const ptx_function *function)
 {
     us_ir *ir = r->ir;
-    begin_body(r, declare(r, function), function->symbol->name);
+    begin_body(r, ptx_declare_function(r, function), function->symbol->name);
     LLVMPositionBuilderAtEnd(ir->builder,
                              LLVMAppendBasicBlockInContext(ir->context, r->body.function, ""));
     r->body.carry = zeroed_variable(ir, ir->i1);
     r->body.clock = zeroed_variable(ir, ir->i64);
-    for (unsigned i = 0; i < slot_count(function); i++)
-        us_map_put(ir, &r->body.places, slot_of(function, i), LLVMGetParam(r->body.function, i));
+    for (unsigned i = 0; i < ptx_slot_count(function); i++)
+        us_map_put(ir, &r->body.places, ptx_slot_of(function, i),
+                   LLVMGetParam(r->body.function, i));
     for (unsigned i = 0; i < function->statements.count; i++) {
         r->s = &function->statements.at[i];
         read_statement(r);
@@ -290,10 +187,10 @@ static void build_entry(ptx_reader *r)
             any = t_or(ir, any, offset);
         }
         pending = us_begin_if(ir, t_int_is(ir, any, LLVMIntNE, 0));
-        call(r, r->kernel->with_offset, slots);
+        ptx_build_call(r, r->kernel->with_offset, slots);
         pending = us_begin_else(ir, pending);
     }
-    call(r, r->kernel->function, slots);
+    ptx_build_call(r, r->kernel->function, slots);
     if (pending)
         us_end_if(ir, pending);
     LLVMBuildRetVoid(ir->builder);
@@ -307,56 +204,6 @@ static void end_threads_at_exits(us_ir *ir)
         us_split_before(ir, in);
         LLVMBuildRetVoid(ir->builder);
         us_replace(in, NULL);
-    }
-}
-
-/* Returns the dimension if `value` is that built-in, cast to any size; else -1. */
-static int dimension_of(us_term value, us_builtin builtin)
-{
-    while (us_opcode(value) == LLVMTrunc || us_opcode(value) == LLVMZExt ||
-           us_opcode(value) == LLVMSExt) {
-        if (LLVMGetIntTypeWidth(LLVMTypeOf(value)) < 32)
-            return -1;
-        value = LLVMGetOperand(value, 0);
-    }
-    return us_builtin_of(value) == builtin ? (int)us_constant_operand(value, 0) : -1;
-}
-
-static bool is_group_start(us_term value, int dimension)
-{
-    for (int i = 0; i < 2 && us_opcode(value) == LLVMMul; i++)
-        if (dimension_of(LLVMGetOperand(value, i), US_GROUP_ID) == dimension &&
-            dimension_of(LLVMGetOperand(value, 1 - i), US_LOCAL_SIZE) == dimension)
-            return true;
-    return false;
-}
-
-static bool is_only_compared(us_term id)
-{
-    US_EACH_USE (id, use)
-        if (us_opcode(LLVMGetUser(use)) != LLVMICmp)
-            return false;
-    return true;
-}
-
-/* ctaid * ntid + tid is the global id. A kernel that asks no more can run in groups of any size.
- * A y that is only compared with its bound is likely to have size 1, which the block's size tells.
- */
-static void recover_global_ids(us_ir *ir)
-{
-    US_EACH_INSTRUCTION (ir->kernel, in) {
-        for (int i = 0; i < 2 && us_opcode(in) == LLVMAdd; i++) {
-            int dimension = dimension_of(LLVMGetOperand(in, i), US_LOCAL_ID);
-            if (dimension < 0 || !is_group_start(LLVMGetOperand(in, 1 - i), dimension) ||
-                (dimension == 1 && is_only_compared(in)))
-                continue;
-            us_build_before(ir, in);
-            us_term which = us_i32(ir, dimension), id = us_call_builtin(ir, US_GLOBAL_ID, &which);
-            if (!ir->info->refuses_offset)
-                id = t_sub(ir, id, us_call_builtin(ir, US_GLOBAL_OFFSET, &which));
-            us_replace(in, t_resize(ir, id, LLVMTypeOf(in), false));
-            break;
-        }
     }
 }
 
@@ -375,10 +222,13 @@ void us_ptx_read(us_ir *ir, const us_module_entry *kernel, bool lines)
         us_lines_end(&r.lines);
     us_ir_verify(ir);
 
+    ptx_remove_recursion(ir);
     us_ir_inline(ir);
+    ptx_add_stack(ir);
     end_threads_at_exits(ir);
     us_ir_passes(ir, "function(unreachableblockelim,sroa<preserve-cfg>)");
-    recover_global_ids(ir);
+    ptx_settle_nans(ir);
+    ptx_recover_global_ids(ir);
     ptx_recover_pointers(ir);
     ptx_relax_first_guesses(ir);
 }

@@ -1,5 +1,4 @@
-/* memory.c: loads, stores, atomics, fences and state spaces. */
-#include "compiler/ir/pointers.h"
+/* memory.c: loads, stores, copies, fences and state spaces. */
 #include "compiler/ptx/reader.h"
 
 static us_term pointer_from(ptx_reader *r, const ptx_operand *operand, bool is_shared)
@@ -14,7 +13,7 @@ static us_term pointer_from(ptx_reader *r, const ptx_operand *operand, bool is_s
                      : LLVMBuildIntToPtr(ir->builder, ptx_get(r, &number, &ptx_b64), ir->ptr, "");
 }
 
-static us_term address_at(ptx_reader *r, unsigned index, bool is_shared)
+us_term ptx_address_at(ptx_reader *r, unsigned index, bool is_shared)
 {
     PTX_REQUIRE(r, ptx_operand_at(r, index)->in_brackets, "needs an address in brackets");
     return pointer_from(r, ptx_operand_at(r, index), is_shared);
@@ -27,7 +26,7 @@ static us_scope scope_of(const ptx_statement *s)
                                  : US_SCOPE_DEVICE;
 }
 
-static LLVMAtomicOrdering ordering_of(const ptx_statement *s, LLVMAtomicOrdering otherwise)
+LLVMAtomicOrdering ptx_ordering(const ptx_statement *s, LLVMAtomicOrdering otherwise)
 {
     switch (ptx_which(s, PTX_relaxed, PTX_sc)) {
     case PTX_relaxed: return LLVMAtomicOrderingMonotonic;
@@ -39,7 +38,7 @@ static LLVMAtomicOrdering ordering_of(const ptx_statement *s, LLVMAtomicOrdering
     }
 }
 
-static const ptx_type *stored_type(const ptx_reader *r)
+const ptx_type *ptx_stored_type(const ptx_reader *r)
 {
     const ptx_type *type = ptx_type_at(r, 0);
     PTX_REQUIRE(r, type->bits > 1, "cannot keep a predicate in memory");
@@ -48,7 +47,7 @@ static const ptx_type *stored_type(const ptx_reader *r)
 
 /* CUDA's own samples follow an atomicInc or a volatile flag with plain loads and no fence. Only an
  * access that names its order is held to that. */
-static us_term with_scope(ptx_reader *r, us_term atomic)
+us_term ptx_with_scope(ptx_reader *r, us_term atomic)
 {
     if (ptx_which(r->s, PTX_relaxed, PTX_sc) == PTX_MODIFIER_COUNT && r->s->op != PTX_OP_red)
         us_set_metadata(r->ir, atomic, US_IMPLIED_ACQUIRE, NULL, 0);
@@ -60,29 +59,44 @@ static us_term qualify(ptx_reader *r, us_term access, unsigned size)
     /* PTX's memory model takes a volatile access for a relaxed one. */
     bool is_volatile = ptx_has(r->s, PTX_volatile);
     LLVMAtomicOrdering ordering =
-        ordering_of(r->s, is_volatile ? LLVMAtomicOrderingMonotonic : LLVMAtomicOrderingNotAtomic);
+        ptx_ordering(r->s, is_volatile ? LLVMAtomicOrderingMonotonic : LLVMAtomicOrderingNotAtomic);
     LLVMSetAlignment(access, size);
     LLVMSetVolatile(access, is_volatile);
     if (ordering == LLVMAtomicOrderingNotAtomic)
         return access;
     LLVMSetOrdering(access, ordering);
-    return with_scope(r, access);
+    return ptx_with_scope(r, access);
+}
+
+unsigned ptx_vector_length(const ptx_reader *r)
+{
+    ptx_modifier vector = ptx_which(r->s, PTX_v2, PTX_v8);
+    return vector == PTX_MODIFIER_COUNT ? 1 : 2U << (vector - PTX_v2);
+}
+
+const ptx_operand *ptx_element_at(const ptx_reader *r, unsigned operand, unsigned index)
+{
+    const ptx_operand *data = ptx_operand_at(r, operand);
+    PTX_REQUIRE(r, ptx_vector_length(r) == (data->form == PTX_GROUP ? data->items.count : 1),
+                "has the wrong number of values");
+    return data->form == PTX_GROUP ? &data->items.at[index] : data;
+}
+
+us_term ptx_element_address(us_ir *ir, us_term start, const ptx_type *type, unsigned index)
+{
+    return index ? us_byte_offset(ir, start, us_i64(ir, index * type->bits * type->lanes / 8))
+                 : start;
 }
 
 static us_term transfer(ptx_reader *r, bool loads)
 {
     us_ir *ir = r->ir;
-    const ptx_type *type = stored_type(r);
-    const ptx_operand *data = ptx_operand_at(r, !loads);
-    unsigned size = type->bits * type->lanes / 8,
-             count = data->form == PTX_GROUP ? data->items.count : 1;
-    ptx_modifier vector = ptx_which(r->s, PTX_v2, PTX_v8);
-    PTX_REQUIRE(r, count == (vector == PTX_MODIFIER_COUNT ? 1U : 2U << (vector - PTX_v2)),
-                "has the wrong number of values");
-    us_term start = address_at(r, loads, ptx_has(r->s, PTX_shared));
-    for (unsigned i = 0; i < count; i++) {
-        const ptx_operand *item = data->form == PTX_GROUP ? &data->items.at[i] : data;
-        us_term address = i ? us_byte_offset(ir, start, us_i64(ir, i * size)) : start;
+    const ptx_type *type = ptx_stored_type(r);
+    unsigned size = type->bits * type->lanes / 8;
+    us_term start = ptx_address_at(r, loads, ptx_has(r->s, PTX_shared));
+    for (unsigned i = 0; i < ptx_vector_length(r); i++) {
+        const ptx_operand *item = ptx_element_at(r, !loads, i);
+        us_term address = ptx_element_address(ir, start, type, i);
         if (item->form == PTX_SINK)
             continue;
         if (loads)
@@ -141,7 +155,9 @@ us_term ptx_read_copy(ptx_reader *r)
     us_ir *ir = r->ir;
     if (ptx_which(r->s, PTX_commit_group, PTX_wait_all) != PTX_MODIFIER_COUNT)
         return NULL;
-    us_term to = address_at(r, 0, true), from = address_at(r, 1, false);
+    if (ptx_has(r->s, PTX_mbarrier))
+        return ptx_has(r->s, PTX_noinc) ? ptx_read_memory_barrier(r) : NULL;
+    us_term to = ptx_address_at(r, 0, true), from = ptx_address_at(r, 1, false);
     us_term size = ptx_get_at(r, 2, &ptx_b32), copied = size;
     const ptx_operand *limit = r->s->operand_count > 3 ? ptx_operand_at(r, 3) : NULL;
     const ptx_type *type =
@@ -159,118 +175,9 @@ us_term ptx_read_copy(ptx_reader *r)
 us_term ptx_read_fence(ptx_reader *r)
 {
     LLVMAtomicOrdering ordering =
-        ordering_of(r->s, r->s->op == PTX_OP_membar ? LLVMAtomicOrderingSequentiallyConsistent
-                                                    : LLVMAtomicOrderingAcquireRelease);
+        ptx_ordering(r->s, r->s->op == PTX_OP_membar ? LLVMAtomicOrderingSequentiallyConsistent
+                                                     : LLVMAtomicOrderingAcquireRelease);
     PTX_REQUIRE(r, ordering != LLVMAtomicOrderingMonotonic, "cannot be relaxed");
     us_set_scope(r->ir, scope_of(r->s), LLVMBuildFence(r->ir->builder, ordering, false, ""));
     return NULL;
-}
-
-static us_term compare_and_swap(ptx_reader *r, us_term address, us_term expected, us_term wanted)
-{
-    us_ir *ir = r->ir;
-    LLVMAtomicOrdering ordering = ordering_of(r->s, LLVMAtomicOrderingMonotonic);
-    bool acquires =
-        ordering != LLVMAtomicOrderingMonotonic && ordering != LLVMAtomicOrderingRelease;
-    us_term both = LLVMBuildAtomicCmpXchg(
-        ir->builder, address, t_bits(ir, expected), t_bits(ir, wanted), ordering,
-        acquires ? LLVMAtomicOrderingAcquire : LLVMAtomicOrderingMonotonic, false);
-    return LLVMBuildExtractValue(ir->builder, with_scope(r, both), 0, "");
-}
-
-/* inc, dec, and the sums of 16-bit reals. */
-static us_term updated(ptx_reader *r, const ptx_type *type, us_term old, us_term operand)
-{
-    us_ir *ir = r->ir;
-    if (ptx_has(r->s, PTX_inc))
-        return t_select(ir, t_icmp(ir, old, LLVMIntUGE, operand), t_int(old, 0),
-                        t_offset(ir, old, 1));
-    if (ptx_has(r->s, PTX_dec))
-        return t_select(ir, t_icmp(ir, t_offset(ir, old, -1), LLVMIntUGE, operand), operand,
-                        t_offset(ir, old, -1));
-    us_term lanes[2];
-    for (unsigned i = 0; i < type->lanes; i++)
-        lanes[i] = ptx_finish_real(
-            r, t_add(ir, ptx_widen_lane(ir, old, type, i), ptx_widen_lane(ir, operand, type, i)),
-            type, US_ROUND_NEAREST);
-    return ptx_join(ir, lanes, type->lanes);
-}
-
-static us_term update_in_loop(ptx_reader *r, const ptx_type *type, us_term address, us_term operand)
-{
-    us_ir *ir = r->ir;
-    LLVMBasicBlockRef before = LLVMGetInsertBlock(ir->builder);
-    LLVMBasicBlockRef after = us_new_block(ir), loop = us_new_block(ir);
-    LLVMBuildBr(ir->builder, loop);
-    LLVMPositionBuilderAtEnd(ir->builder, loop);
-    us_term guess = LLVMBuildPhi(ir->builder, LLVMTypeOf(operand), "");
-    us_term old = compare_and_swap(r, address, guess, updated(r, type, guess, operand));
-    LLVMAddIncoming(guess, (us_term[]){t_int(old, 0), old}, (LLVMBasicBlockRef[]){before, loop}, 2);
-    LLVMBuildCondBr(ir->builder, t_icmp(ir, old, LLVMIntEQ, guess), after, loop);
-    LLVMPositionBuilderAtEnd(ir->builder, after);
-    return old;
-}
-
-static LLVMAtomicRMWBinOp update_of(ptx_modifier operation, const ptx_type *type)
-{
-    bool is_signed = type->class == PTX_SIGNED;
-    switch (operation) {
-    case PTX_and: return LLVMAtomicRMWBinOpAnd;
-    case PTX_or: return LLVMAtomicRMWBinOpOr;
-    case PTX_xor: return LLVMAtomicRMWBinOpXor;
-    case PTX_add: return ptx_is_real(type) ? LLVMAtomicRMWBinOpFAdd : LLVMAtomicRMWBinOpAdd;
-    case PTX_min: return is_signed ? LLVMAtomicRMWBinOpMin : LLVMAtomicRMWBinOpUMin;
-    case PTX_max: return is_signed ? LLVMAtomicRMWBinOpMax : LLVMAtomicRMWBinOpUMax;
-    default: return LLVMAtomicRMWBinOpXchg;
-    }
-}
-
-/* atom d, [a], b [, c]; red has no d. */
-us_term ptx_read_atomic(ptx_reader *r)
-{
-    const ptx_type *type = stored_type(r);
-    unsigned at = r->s->op == PTX_OP_atom;
-    ptx_modifier operation = ptx_which(r->s, PTX_and, PTX_cas);
-    PTX_REQUIRE(r, ptx_is_real(type) ? operation == PTX_add : operation != PTX_MODIFIER_COUNT,
-                "is not supported");
-    us_term address = address_at(r, at, ptx_has(r->s, PTX_shared));
-    us_term operand = ptx_get_at(r, at + 1, type), old;
-    if (operation == PTX_cas)
-        old = compare_and_swap(r, address, operand, ptx_get_at(r, at + 2, type));
-    else if (operation == PTX_inc || operation == PTX_dec ||
-             (ptx_is_real(type) && type->bits == 16))
-        old = update_in_loop(r, type, address, operand);
-    else
-        old = with_scope(
-            r, LLVMBuildAtomicRMW(r->ir->builder, update_of(operation, type), address, operand,
-                                  ordering_of(r->s, LLVMAtomicOrderingMonotonic), false));
-    return at ? old : NULL;
-}
-
-static bool may_be_shared_with_others(const us_ir *ir, us_term load)
-{
-    us_term root = us_pointer_root(LLVMGetOperand(load, 0));
-    return !root || (root != LLVMGetParam(ir->kernel, 0) && us_opcode(root) != LLVMAlloca);
-}
-
-static void relax_source(us_ir *ir, us_term value, unsigned depth)
-{
-    LLVMOpcode op = us_opcode(value);
-    if (op == LLVMLoad && LLVMGetOrdering(value) == LLVMAtomicOrderingNotAtomic &&
-        may_be_shared_with_others(ir, value)) {
-        LLVMSetOrdering(value, LLVMAtomicOrderingMonotonic);
-        us_set_scope(ir, US_SCOPE_SYSTEM, value);
-    }
-    bool passes_on = op == LLVMPHI || op == LLVMBitCast || op == LLVMTrunc || op == LLVMZExt ||
-                     op == LLVMAnd || op == LLVMOr;
-    for (int i = 0; depth && passes_on && i < LLVMGetNumOperands(value) && i < 4; i++)
-        relax_source(ir, LLVMGetOperand(value, i), depth - 1);
-}
-
-void ptx_relax_first_guesses(us_ir *ir)
-{
-    enum { DEPTH = 6 };
-    US_EACH_INSTRUCTION (ir->kernel, in)
-        if (us_opcode(in) == LLVMAtomicCmpXchg)
-            relax_source(ir, LLVMGetOperand(in, 1), DEPTH);
 }

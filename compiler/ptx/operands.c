@@ -102,6 +102,8 @@ us_term ptx_variable_address(ptx_reader *r, const ptx_symbol *variable)
 static us_term address_as_number(ptx_reader *r, const ptx_symbol *variable, int64_t offset)
 {
     us_ir *ir = r->ir;
+    if (variable->kind == PTX_FUNCTION)
+        return us_i64(ir, (int64_t)variable->offset);
     us_term address = us_byte_offset(ir, ptx_variable_address(r, variable), us_i64(ir, offset));
     if (variable->space != PTX_shared)
         return LLVMBuildPtrToInt(ir->builder, address, ir->i64, "");

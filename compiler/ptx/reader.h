@@ -12,7 +12,7 @@
 #include "compiler/math/terms.h"
 #include "compiler/ptx/index/program.h"
 
-enum { PTX_WARP = 32 };
+enum { PTX_WARP = 32, PTX_MAX_VECTOR = 8 };
 
 /* The function that is being read. */
 typedef struct {
@@ -71,6 +71,21 @@ us_term ptx_real_lane(ptx_reader *r, unsigned index, const ptx_type *type, unsig
 us_term ptx_finish_real(ptx_reader *r, us_term x, const ptx_type *type, us_rounding rounding);
 us_rounding ptx_rounding(const ptx_statement *s);
 
+/* nans.c. The first two mark a float that an operation gives, and an operand whose NaN may have any
+ * bits. ptx_settle_nans removes the marks, once registers are promoted. */
+us_term ptx_float_result(us_ir *ir, us_term x);
+us_term ptx_float_number(us_ir *ir, us_term x);
+void ptx_settle_nans(us_ir *ir);
+us_term ptx_usual_nan(LLVMTypeRef bits);
+/* For doubles: `result`, but in place of a NaN the last one among the operands. */
+us_term ptx_pass_on_nans(us_ir *ir, us_term result, const us_term *operands, unsigned count);
+/* The bits of the narrower NaN that a double one becomes. */
+us_term ptx_narrowed_nan(us_ir *ir, us_term x, LLVMTypeRef bits, unsigned fraction);
+
+/* packed.c: for the forms of other instructions that work on parts of a register. */
+us_term ptx_read_integer_pair(ptx_reader *r);
+us_term ptx_read_packed_conversion(ptx_reader *r);
+
 /* rounding.c: floats and doubles, rounded once. PTX_ROUND_TO_ODD prepares a second rounding. */
 #define PTX_ROUND_TO_ODD ((us_rounding)(US_ROUND_DOWN + 1))
 us_term ptx_rounded_fma(us_ir *ir, us_term a, us_term b, us_term c, us_rounding rounding);
@@ -85,6 +100,27 @@ us_term ptx_shared_offset(us_ir *ir, us_term pointer, us_term offset); /* notes 
 /* On the inlined kernel, with its registers promoted. */
 void ptx_recover_pointers(us_ir *ir);
 
-/* memory.c: a loop of atom.cas commonly takes its first guess with a plain load, which any value
+/* memory.c */
+us_term ptx_address_at(ptx_reader *r, unsigned index, bool is_shared);
+const ptx_type *ptx_stored_type(const ptx_reader *r);
+unsigned ptx_vector_length(const ptx_reader *r); /* 1 if the access is no vector */
+const ptx_operand *ptx_element_at(const ptx_reader *r, unsigned operand, unsigned index);
+us_term ptx_element_address(us_ir *ir, us_term start, const ptx_type *type, unsigned index);
+LLVMAtomicOrdering ptx_ordering(const ptx_statement *s, LLVMAtomicOrdering otherwise);
+us_term ptx_with_scope(ptx_reader *r, us_term atomic); /* returns it */
+
+/* calls.c */
+us_term ptx_declare_function(ptx_reader *r, const ptx_function *function); /* and queues it */
+void ptx_build_call(ptx_reader *r, const ptx_function *function, us_term *slots);
+void ptx_build_failure(us_ir *ir, const char *expectation); /* as a failed assertion */
+
+/* recursion.c: the first comes before inlining, and the second after it. */
+void ptx_remove_recursion(us_ir *ir);
+void ptx_add_stack(us_ir *ir);
+
+/* global_ids.c: once registers are promoted. */
+void ptx_recover_global_ids(us_ir *ir);
+
+/* atomics.c: a loop of atom.cas commonly takes its first guess with a plain load, which any value
  * would serve. Once pointers are recovered, this makes such loads atomic, as they are no race. */
 void ptx_relax_first_guesses(us_ir *ir);

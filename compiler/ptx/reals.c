@@ -47,29 +47,65 @@ us_term ptx_widen_lane(us_ir *ir, us_term value, const ptx_type *type, unsigned 
     return t_from_bits(ir, bits, ptx_llvm_type(ir, type));
 }
 
+/* Whether the instruction can pass on more of a float NaN than that it is one. */
+static bool shows_nans(const ptx_statement *s)
+{
+    return s->op == PTX_OP_copysign || ptx_has(s, PTX_xorsign) ||
+           (s->op == PTX_OP_cvt && s->types[0]->bits == 64);
+}
+
 us_term ptx_real_lane(ptx_reader *r, unsigned index, const ptx_type *type, unsigned lane)
 {
     us_term value = ptx_get_at(r, index, type);
+    if (LLVMTypeOf(value) == r->ir->f32 && !shows_nans(r->s))
+        value = ptx_float_number(r->ir, value);
     if (type->bits > 16 && !ptx_has(r->s, PTX_ftz))
         return value;
     return ptx_widen_lane(r->ir, flushed(r, lane_bits(r->ir, value, type, lane), type), type, 0);
 }
 
-us_term ptx_finish_real(ptx_reader *r, us_term x, const ptx_type *type, us_rounding rounding)
+/* `narrow` is `x` in a type of at most 32 bits. */
+static us_term with_gpu_nan(const ptx_reader *r, us_term narrow, us_term x, const ptx_type *type)
 {
     us_ir *ir = r->ir;
+    const ptx_statement *s = r->s;
+    bool from_double = LLVMTypeOf(x) == ir->f64;
+    if (type->bits == 32 && !from_double) {
+        bool only_moves = s->op == PTX_OP_copysign ||
+                          (s->op == PTX_OP_cvt && s->types[1] && s->types[1]->class == PTX_BRAIN);
+        return only_moves ? narrow : ptx_float_result(ir, narrow);
+    }
+    us_term bits = t_bits(ir, narrow);
+    us_term nan = from_double ? ptx_narrowed_nan(ir, x, LLVMTypeOf(bits), fraction_bits(type))
+                              : ptx_usual_nan(LLVMTypeOf(bits));
+    return t_from_bits(ir, t_select(ir, t_is_nan(ir, x), nan, bits), LLVMTypeOf(narrow));
+}
+
+static us_term bounded(const ptx_reader *r, us_term x, const ptx_type *type)
+{
+    us_ir *ir = r->ir;
+    if (ptx_has(r->s, PTX_satfinite)) {
+        us_term most = t_real(x, type->class == PTX_BRAIN ? 0x1.fep127 : 0x1.ffcp15);
+        x = t_select(ir, t_fcmp(ir, t_abs(ir, x), LLVMRealOGT, most), t_copysign(ir, most, x), x);
+    }
     if (ptx_has(r->s, PTX_sat)) {
         x = t_select(ir, t_is(ir, x, LLVMRealOGT, 0), x, t_real(x, 0));
         x = t_select(ir, t_is(ir, x, LLVMRealOLT, 1), x, t_real(x, 1));
     } else if (ptx_has(r->s, PTX_relu)) {
         x = t_select(ir, t_is(ir, x, LLVMRealOLE, 0), t_real(x, 0), x);
     }
-    if (type->class == PTX_BRAIN)
-        x = ptx_rounded_to_bfloat16(ir, x, rounding);
-    else
-        x = us_convert(ir, x,
-                       (us_conversion){.to = type->bits == 16 ? ir->f16 : ptx_llvm_type(ir, type),
-                                       .rounding = rounding});
+    return x;
+}
+
+us_term ptx_finish_real(ptx_reader *r, us_term x, const ptx_type *type, us_rounding rounding)
+{
+    us_ir *ir = r->ir;
+    x = bounded(r, x, type);
+    us_conversion conversion = {.to = type->bits == 16 ? ir->f16 : ptx_llvm_type(ir, type),
+                                .rounding = rounding};
+    us_term rounded = type->class == PTX_BRAIN ? ptx_rounded_to_bfloat16(ir, x, rounding)
+                                               : us_convert(ir, x, conversion);
+    x = type->bits == 64 ? rounded : with_gpu_nan(r, rounded, x, type);
     return ptx_has(r->s, PTX_ftz) || type->bits == 16 ? flushed(r, t_bits(ir, x), type) : x;
 }
 
@@ -161,6 +197,21 @@ static bool may_round_up_to_normal(const ptx_statement *s)
             s->op == PTX_OP_div);
 }
 
+/* What the processor does in one instruction has a GPU's NaNs already. */
+static us_term with_double_nan(const ptx_reader *r, us_term result, const us_term *operands)
+{
+    us_ir *ir = r->ir;
+    const ptx_statement *s = r->s;
+    if (ptx_has(s, PTX_ftz)) /* it works on the high word alone, as on a float */
+        return t_select(ir, t_is_nan(ir, result),
+                        t_from_bits(ir, us_i64(ir, (int64_t)INT32_MAX << 32), ir->f64), result);
+    bool is_one_instruction = ptx_rounding(s) == US_ROUND_NEAREST && s->op != PTX_OP_abs &&
+                              s->op != PTX_OP_neg && s->op != PTX_OP_min && s->op != PTX_OP_max &&
+                              s->op != PTX_OP_rsqrt;
+    return is_one_instruction ? result
+                              : ptx_pass_on_nans(ir, result, operands, s->operand_count - 1);
+}
+
 us_term ptx_read_real(ptx_reader *r)
 {
     const ptx_type *type = ptx_type_at(r, 0);
@@ -170,8 +221,10 @@ us_term ptx_read_real(ptx_reader *r)
         us_term a[3] = {0};
         for (unsigned i = 1; i < r->s->operand_count; i++)
             a[i - 1] = ptx_real_lane(r, i, type, lane);
-        lanes[lane] =
-            ptx_finish_real(r, compute(r, type, a[0], a[1], a[2]), type, US_ROUND_NEAREST);
+        us_term result = compute(r, type, a[0], a[1], a[2]);
+        if (type->bits == 64)
+            result = with_double_nan(r, result, a);
+        lanes[lane] = ptx_finish_real(r, result, type, US_ROUND_NEAREST);
         if (!may_round_up_to_normal(r->s))
             continue;
         us_ir *ir = r->ir;
@@ -195,6 +248,8 @@ static us_term convert_to_real(ptx_reader *r, unsigned index, const ptx_type *to
         x = ptx_real_lane(r, index, from, 0);
         if (ptx_which(r->s, PTX_rni, PTX_rpi) != PTX_MODIFIER_COUNT)
             x = us_intrinsic(ir, rounders[rounding], &x, 1);
+        if (ptx_has(r->s, PTX_ftz) && LLVMTypeOf(x) == ir->f32)
+            x = ptx_float_result(ir, x); /* flushing is an operation on the float */
     } else {
         LLVMTypeRef type = to->bits == 64 || to->class == PTX_BRAIN ? ir->f64 : ir->f32;
         x = us_convert(
@@ -210,6 +265,8 @@ static us_term convert_to_real(ptx_reader *r, unsigned index, const ptx_type *to
 us_term ptx_read_convert(ptx_reader *r)
 {
     us_ir *ir = r->ir;
+    if (ptx_which(r->s, PTX_pack, PTX_e5m2x2) != PTX_MODIFIER_COUNT)
+        return ptx_read_packed_conversion(r);
     const ptx_type *to = ptx_type_at(r, 0), *from = ptx_type_at(r, 1);
     PTX_REQUIRE(r, to->bits > 1 && from->bits > 1 && from->lanes == 1,
                 "cannot convert these types");

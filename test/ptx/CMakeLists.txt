@@ -7,13 +7,45 @@ us_add_unit_test(ptx_text text_test.c LIBRARIES us_module test_fixture)
 us_add_test_program(ptx_programs programs_test.c table.c LIBRARIES test_fixture)
 us_add_backend_tests(ptx.programs DEVICES 1 BACKENDS cpu cuda COMMAND $<TARGET_FILE:ptx_programs>)
 
-add_executable(ptx_record record.c table.c)
+add_executable(ptx_record record.c table.c cases.c)
 target_link_libraries(ptx_record PRIVATE ${CMAKE_DL_LIBS})
+
+configure_file(cases/recorded.txt cases/recorded.txt COPYONLY)
+us_add_test_program(ptx_cases cases_test.c cases.c LIBRARIES test_fixture)
+
+# Compiles each of SOURCES in cases/ to PTX with COMPILER, and adds the tests ptx.cases_NAME.
+function(us_add_ptx_cases name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "COMPILER;SOURCES;BACKENDS")
+  set(folder ${CMAKE_CURRENT_SOURCE_DIR}/cases)
+  foreach(source ${arg_SOURCES})
+    cmake_path(GET source STEM stem)
+    set(text ${here}/cases/${stem}_${name}.ptx)
+    add_custom_command(OUTPUT ${text} VERBATIM COMMAND ${arg_COMPILER} ${folder}/${source} -o ${text}
+      DEPENDS ${folder}/${source} ${folder}/case.cuh ${folder}/without_toolkit.cuh)
+    list(APPEND texts ${text})
+  endforeach()
+  add_custom_target(ptx_cases_${name} ALL DEPENDS ${texts})
+  us_add_backend_tests(ptx.cases_${name} DEVICES 1 BACKENDS ${arg_BACKENDS}
+    COMMAND $<TARGET_FILE:ptx_cases> ${texts})
+endfunction()
+
+foreach(level O0 O2)
+  us_add_ptx_cases(clang_${level} SOURCES threads.cu calls.cu BACKENDS cpu
+    COMPILER ${US_CLANG} -x cuda --cuda-device-only --cuda-gpu-arch=sm_90 --cuda-feature=+ptx80
+             -nocudainc -nocudalib --cuda-path=${here} -${level} -S)
+  us_add_ptx_cases(opencl_${level} SOURCES opencl.cl BACKENDS sim
+    COMPILER ${US_CLANG} --target=nvptx64-nvidia-nvcl -march=sm_90 -cl-std=CL1.2 -${level} -S)
+endforeach()
 
 find_program(US_NVCC nvcc HINTS $ENV{CUDA_HOME} /usr/local/cuda PATH_SUFFIXES bin)
 if(NOT US_NVCC)
   return()
 endif()
+set(nvcc_ptx ${US_NVCC} -arch=compute_90 -ptx)
+us_add_ptx_cases(nvcc_O3 SOURCES threads.cu calls.cu groups.cu library.cu BACKENDS cpu sim
+  COMPILER ${nvcc_ptx} -O3 -lineinfo)
+us_add_ptx_cases(nvcc_G SOURCES threads.cu calls.cu groups.cu BACKENDS sim COMPILER ${nvcc_ptx} -G)
+
 add_library(ptx_cuda_runtime SHARED cuda_runtime.c)
 set_target_properties(ptx_cuda_runtime PROPERTIES C_VISIBILITY_PRESET default
   LIBRARY_OUTPUT_DIRECTORY ${here})

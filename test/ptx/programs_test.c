@@ -41,7 +41,7 @@ static bool is_close(const table_row *row, uint64_t got_bits, uint64_t recorded_
 {
     double got = table_real(row, got_bits), recorded = table_real(row, recorded_bits);
     if (!isfinite(got) || !isfinite(recorded))
-        return got == recorded || (isnan(got) && isnan(recorded));
+        return got_bits == recorded_bits;
     /* A subnormal float has fewer digits. */
     double scale = fmax(fabs(recorded), row->tolerance < 0     ? 1
                                         : row->kinds[0] == 'f' ? 0x1p-126

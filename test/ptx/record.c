@@ -1,13 +1,20 @@
-/* Runs the table through libcuda.so.1, and prints what recorded.txt holds. With an argument, it
- * also writes every result to that file, to look into a digest that differs. */
+/* ptx_record [FILE.ptx...]: runs the table through libcuda.so.1 and prints what recorded.txt holds,
+ * or the cases in those files and what cases/recorded.txt holds. Every result also goes to
+ * descriptor 3, if that is open, to look into a digest that differs. */
+#include "test/ptx/cases.h"
 #include "test/ptx/table.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
+
+enum { DETAILS = 3 };
 
 static void *driver;
+static bool has_details;
 
 static void *find(const char *name)
 {
@@ -30,47 +37,58 @@ static void check(const char *name, int result)
 /* Each call states its parameters, so that the toolkit's header is not needed. */
 #define CALL(name, parameters, ...) check(#name, ((int(*) parameters)find(#name))(__VA_ARGS__))
 
-static void run_table(size_t count, uint64_t *results, size_t size)
+#define SHAPE void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void *
+
+static uint64_t upload(const void *data, size_t size)
 {
-    enum { BLOCK = 128 };
-    size_t operand_bytes;
-    const uint64_t *operands = table_operands(&operand_bytes);
-    uint64_t out, in;
-    void *context, *module, *function;
-    CALL(cuDevicePrimaryCtxRetain, (void **, int), &context, 0);
-    CALL(cuCtxSetCurrent, (void *), context);
-    CALL(cuModuleLoadData, (void **, const void *), &module, table_ptx());
-    CALL(cuMemAlloc_v2, (uint64_t *, size_t), &out, size);
-    CALL(cuMemAlloc_v2, (uint64_t *, size_t), &in, operand_bytes);
-    CALL(cuMemcpyHtoD_v2, (uint64_t, const void *, size_t), out, results, size);
-    CALL(cuMemcpyHtoD_v2, (uint64_t, const void *, size_t), in, operands, operand_bytes);
-    for (size_t kernel = 0; kernel * TABLE_ROWS_PER_KERNEL < count; kernel++) {
-        char name[32];
-        (void)snprintf(name, sizeof name, "table%zu", kernel);
-        CALL(cuModuleGetFunction, (void **, void *, const char *), &function, module, name);
-        CALL(cuLaunchKernel,
-             (void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void *,
-              void **, void **),
-             function, TABLE_THREADS / BLOCK, 1, 1, BLOCK, 1, 1, 0, NULL, (void *[]){&out, &in},
-             NULL);
-    }
-    CALL(cuMemcpyDtoH_v2, (void *, uint64_t, size_t), results, out, size);
+    uint64_t memory;
+    CALL(cuMemAlloc_v2, (uint64_t *, size_t), &memory, size);
+    CALL(cuMemcpyHtoD_v2, (uint64_t, const void *, size_t), memory, data, size);
+    return memory;
 }
 
-int main(int argc, char **argv)
+static void download(void *data, uint64_t memory, size_t size)
 {
-    size_t count;
+    CALL(cuMemcpyDtoH_v2, (void *, uint64_t, size_t), data, memory, size);
+    check("write", has_details && write(DETAILS, data, size) != (ssize_t)size);
+}
+
+static void launch(void *module, const ptx_case *kernel, unsigned blocks, uint64_t first,
+                   uint64_t second)
+{
+    void *function, *arguments[] = {&first, &second};
+    CALL(cuModuleGetFunction, (void **, void *, const char *), &function, module, kernel->name);
+    if (kernel->cooperative)
+        CALL(cuLaunchCooperativeKernel, (SHAPE, void **), function, blocks, 1, 1, kernel->block[0],
+             kernel->block[1], 1, 0, NULL, arguments);
+    else
+        CALL(cuLaunchKernel, (SHAPE, void **, void **), function, blocks, 1, 1, kernel->block[0],
+             kernel->block[1], 1, 0, NULL, arguments, NULL);
+}
+
+static void *load(const char *text)
+{
+    void *module;
+    CALL(cuModuleLoadData, (void **, const void *), &module, text);
+    return module;
+}
+
+static void record_table(void)
+{
+    size_t count, operand_bytes;
     const table_row *rows = table_rows(&count);
+    const uint64_t *operands = table_operands(&operand_bytes);
     size_t size = count * TABLE_THREADS * sizeof(uint64_t);
     uint64_t *results = calloc(1, size);
-    char device[256];
-    driver = dlopen("libcuda.so.1", RTLD_NOW);
     check("calloc", !results);
-    CALL(cuInit, (unsigned), 0);
-    CALL(cuDeviceGetName, (char *, int, int), device, (int)sizeof device, 0);
-    run_table(count, results, size);
-
-    printf("version 1, recorded on %s\n", device);
+    uint64_t out = upload(results, size), in = upload(operands, operand_bytes);
+    void *module = load(table_ptx());
+    for (size_t i = 0; i * TABLE_ROWS_PER_KERNEL < count; i++) {
+        ptx_case kernel = {.block = {128, 1}};
+        (void)snprintf(kernel.name, sizeof kernel.name, "table%zu", i);
+        launch(module, &kernel, TABLE_THREADS / kernel.block[0], out, in);
+    }
+    download(results, out, size);
     for (size_t i = 0; i < count; i++) {
         const uint64_t *values = results + i * TABLE_THREADS;
         printf("%s\t", rows[i].text);
@@ -80,9 +98,42 @@ int main(int argc, char **argv)
             printf("%s%" PRIx64, j ? " " : "", values[j]);
         printf("\n");
     }
-    FILE *all = argc > 1 ? fopen(argv[1], "wb") : NULL;
-    check("writing the results",
-          argc > 1 && (!all || fwrite(results, size, 1, all) != 1 || fclose(all)));
     free(results);
+}
+
+static void record_cases(const char *path)
+{
+    static uint32_t in[CASE_WORDS], out[CASE_WORDS];
+    char *text = NULL;
+    FILE *file = fopen(path, "re");
+    check(path, !file || getdelim(&text, &(size_t){0}, 0, file) < 0 || fclose(file));
+    void *module = load(text);
+    ptx_case kernel;
+    for (const char *rest = text; case_next(&rest, &kernel);) {
+        case_prepare(in, out);
+        uint64_t results = upload(out, sizeof out);
+        launch(module, &kernel, CASE_BLOCKS, upload(in, sizeof in), results);
+        download(out, results, sizeof out);
+        printf("%s\t%016" PRIx64 "\n", kernel.name, case_digest(out));
+        check("fflush", fflush(stdout));
+    }
+    free(text);
+}
+
+int main(int argc, char **argv)
+{
+    char device[256];
+    void *context;
+    has_details = fcntl(DETAILS, F_GETFD) >= 0;
+    driver = dlopen("libcuda.so.1", RTLD_NOW);
+    CALL(cuInit, (unsigned), 0);
+    CALL(cuDeviceGetName, (char *, int, int), device, (int)sizeof device, 0);
+    CALL(cuDevicePrimaryCtxRetain, (void **, int), &context, 0);
+    CALL(cuCtxSetCurrent, (void *), context);
+    printf("version 1, recorded on %s\n", device);
+    if (argc == 1)
+        record_table();
+    for (int i = 1; i < argc; i++)
+        record_cases(argv[i]);
     return 0;
 }

@@ -50,16 +50,18 @@ static uint64_t edge_real(int bits, int fraction, unsigned index)
 {
     uint64_t unit = UINT64_C(1) << fraction, sign = UINT64_C(1) << (bits - 1);
     uint64_t infinity = sign - unit, one = (infinity >> 1) & -unit;
+    uint64_t quiet_nan = infinity + unit / 2 + unit / 8 + 1,
+             signalling_nan = sign + infinity + unit / 4 + 2;
     const uint64_t edges[] = {
         0, 1, unit, one, one + unit + unit / 4, one - unit, infinity - 1, infinity};
-    const uint64_t others[] = {infinity + unit / 2, unit - 1, one + 1, one - 1};
+    const uint64_t others[] = {quiet_nan, unit - 1, one + 1, one - 1, signalling_nan};
     if (index < 2 * US_COUNT(edges))
         return edges[index / 2] | (index % 2 ? sign : 0);
-    if (index < 20)
+    if (index < 21)
         return others[index - 16];
     /* Ordinary numbers, and some near where integers and narrower reals end. */
-    static const int exponents[] = {0, -1, 1, 3, -7, 8, 15, -15, 31, 63, -126, 127};
-    int64_t exponent = exponents[index - 20] % (int64_t)(one / unit + 1);
+    static const int exponents[] = {0, -1, 1, -7, 8, 15, -15, 31, 63, -126, 127};
+    int64_t exponent = exponents[index - 21] % (int64_t)(one / unit + 1);
     return (one + exponent * unit) | (scrambled(index) & (sign | (unit - 1)));
 }
 
@@ -86,17 +88,20 @@ static uint64_t edge(char kind, unsigned index)
 }
 
 /* The first two operands take every pair of values. */
+static uint64_t operand_of(char kind, size_t position, unsigned thread)
+{
+    unsigned a = thread % EDGES, b = thread / EDGES;
+    const unsigned indexes[POSITIONS] = {a, b, scrambled(thread), a * 3 + b * 11};
+    return edge(kind, indexes[position] % EDGES);
+}
+
 const uint64_t *table_operands(size_t *bytes)
 {
     static uint64_t operands[sizeof kinds - 1][POSITIONS][TABLE_THREADS];
-    for (size_t k = 0; kinds[k]; k++) {
-        for (unsigned thread = 0; thread < TABLE_THREADS; thread++) {
-            unsigned a = thread % EDGES, b = thread / EDGES;
-            const unsigned indexes[POSITIONS] = {a, b, scrambled(thread), a * 3 + b * 11};
-            for (int p = 0; p < POSITIONS; p++)
-                operands[k][p][thread] = edge(kinds[k], indexes[p] % EDGES);
-        }
-    }
+    for (size_t k = 0; kinds[k]; k++)
+        for (size_t position = 0; position < POSITIONS; position++)
+            for (unsigned thread = 0; thread < TABLE_THREADS; thread++)
+                operands[k][position][thread] = operand_of(kinds[k], position, thread);
     *bytes = sizeof operands;
     return &operands[0][0][0];
 }
@@ -177,21 +182,26 @@ const char *table_ptx(void)
     return text;
 }
 
-static uint64_t one_nan(uint64_t value, int bits, int fraction)
+static bool is_double_nan(uint64_t bits)
 {
-    uint64_t sign = UINT64_C(1) << (bits - 1);
-    return fraction && (value & (sign - 1)) > sign - (UINT64_C(1) << fraction) ? sign - 1 : value;
+    return bits << 1 > UINT64_C(0x7ff) << 53;
+}
+
+/* Which of two NaNs a double result takes depends on the order that the assembler gives the
+ * operands. An atomic sum leaves a signalling one as it is, which we do not. */
+static bool may_give_any_nan(const table_row *row, size_t thread)
+{
+    unsigned nans = strstr(row->text, "atom.") != NULL;
+    for (size_t i = 1; row->kinds[i]; i++)
+        nans += row->kinds[i] == 'd' && is_double_nan(operand_of('d', i - 1, thread));
+    return row->kinds[0] == 'd' && nans > 1;
 }
 
 uint64_t table_digest(const table_row *row, const uint64_t *results)
 {
     uint64_t values[TABLE_THREADS];
-    char kind = row->kinds[0];
     for (size_t i = 0; i < TABLE_THREADS; i++)
-        values[i] = kind == 'P' || kind == 'Q'
-                        ? one_nan(results[i] & 0xffff, 16, fraction_of(kind)) |
-                              one_nan(results[i] >> 16, 16, fraction_of(kind)) << 16
-                        : one_nan(results[i], bits_of(kind), fraction_of(kind));
+        values[i] = is_double_nan(results[i]) && may_give_any_nan(row, i) ? UINT64_MAX : results[i];
     return XXH64(values, sizeof values, 0);
 }
 

@@ -21,6 +21,5 @@ const table_row *table_rows(size_t *count);
 const char *table_ptx(void);
 const uint64_t *table_operands(size_t *bytes);
 
-/* Every NaN counts as the same. */
 uint64_t table_digest(const table_row *row, const uint64_t *results);
 double table_real(const table_row *row, uint64_t bits);

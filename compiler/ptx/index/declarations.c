@@ -105,6 +105,8 @@ static void read_values(ptx_parser *p, ptx_symbol *variable, unsigned depth)
     if (value.form > PTX_DOUBLE || (value.form == PTX_NAME && variable->type->bits != 64))
         ptx_fail(p->escape, place, "a first value must be a number or a 64-bit address");
     US_PUSH(p->arena, variable->values.items, value);
+    if (value.symbol)
+        US_PUSH(p->arena, p->named, value.symbol);
 }
 
 /* declarator: name (<N> | {[N]} [= values]) */
@@ -247,7 +249,7 @@ static void read_function(ptx_parser *p, const ptx_symbol *linkage, bool is_entr
     }
     if (is_entry && !symbol->is_extern && symbol->definition == symbol) {
         ptx_kernel *kernel = US_NEW(p->arena, ptx_kernel, 1);
-        kernel->function = function;
+        *kernel = (ptx_kernel){.program = p->module->program, .function = function};
         US_PUSH(p->arena, p->module->kernels,
                 (us_module_entry){.info.name = symbol->name, .detail = kernel});
     }

@@ -53,6 +53,8 @@ static void index_sources(us_module *module, const us_build *build, const us_esc
     module->program = US_NEW(p.arena, ptx_program, 1);
     for (uint32_t i = 0; i < build->source_count; i++)
         ptx_read_source(&p, build->sources[i].image);
+    ptx_link_heap(&p);
+    ptx_address_functions(&p);
     place_variables(module, escape);
 }
 
@@ -61,8 +63,9 @@ void ptx_write_variable(const ptx_symbol *variable, uint64_t block, unsigned cha
     size_t size = us_divide_up(variable->type->bits * variable->type->lanes, 8);
     for (unsigned i = 0; i < variable->values.items.count; i++) {
         const ptx_operand *value = &variable->values.items.at[i];
-        uint64_t bits = value->symbol ? block + ptx_defined(value->symbol)->offset + value->bits
-                                      : ptx_literal_bits(value, variable->type);
+        const ptx_symbol *target = value->symbol ? ptx_defined(value->symbol) : NULL;
+        uint64_t bits = target ? (target->function ? 0 : block) + target->offset + value->bits
+                               : ptx_literal_bits(value, variable->type);
         memcpy(bytes + i * size, &bits, size);
     }
 }
@@ -110,44 +113,67 @@ static void add_shared(us_module *module, us_module_entry *entry, const ptx_symb
                  entry->info.name);
     US_PUSH(&module->arena, kernel->shared, (ptx_shared){variable, offset});
     entry->info.local_bytes = offset + variable->size;
-    if (variable == ((const ptx_program *)module->program)->reserved_shared)
+    if (variable == kernel->program->reserved_shared)
         kernel->reserved_shared = variable;
 }
 
-/* Checks all that the kernel calls, and gives its shared variables their places. */
+typedef struct {
+    us_module *module;
+    us_module_entry *entry;
+    const us_escape *escape;
+    uint32_t visit;
+    US_LIST(const ptx_function *) functions;
+} walker;
+
+static void reach(walker *w, ptx_symbol *symbol)
+{
+    bool is_shared = symbol->kind == PTX_VARIABLE && symbol->space == PTX_shared;
+    if (symbol->visit == w->visit || (symbol->is_extern && (is_shared || is_of_runtime(symbol))))
+        return;
+    symbol->visit = w->visit;
+    if (symbol->is_extern)
+        ptx_fail(w->escape, symbol->place, "%s is declared, but no module defines it",
+                 symbol->name);
+    if (symbol->kind == PTX_FUNCTION)
+        US_PUSH(&w->module->arena, w->functions, symbol->function);
+    else if (is_shared)
+        add_shared(w->module, w->entry, symbol, w->escape);
+    else if (symbol->kind == PTX_VARIABLE && symbol->space == PTX_local)
+        w->entry->info.private_bytes += symbol->size;
+}
+
+static void reach_through_pointers(walker *w, const ptx_function *caller)
+{
+    const ptx_symbols *addressed = &((const ptx_program *)w->module->program)->addressed;
+    for (unsigned i = 0; i < caller->statements.count && addressed->count; i++) {
+        if (caller->statements.at[i].op != PTX_OP_call)
+            continue;
+        ptx_call call = ptx_call_of(&caller->statements.at[i]);
+        for (unsigned j = 0; j < addressed->count && !call.function; j++)
+            if (ptx_may_call(&call, addressed->at[j]->function))
+                reach(w, addressed->at[j]);
+    }
+}
+
+/* Checks all that the kernel may call, and gives its shared variables their places. */
 static void walk(us_module *module, us_module_entry *entry, const us_escape *escape)
 {
     ptx_kernel *kernel = entry->detail;
-    uint32_t visit = ++((ptx_program *)module->program)->visits;
-    US_LIST(const ptx_function *) functions = {0};
-    US_PUSH(&module->arena, functions, kernel->function);
+    walker w = {module, entry, escape, .visit = ++((ptx_program *)module->program)->visits};
+    US_PUSH(&module->arena, w.functions, kernel->function);
     if (kernel->with_offset)
-        US_PUSH(&module->arena, functions, kernel->with_offset);
+        US_PUSH(&module->arena, w.functions, kernel->with_offset);
     kernel->shared.count = entry->info.local_bytes = 0;
     entry->info.private_bytes = 0;
-    for (unsigned i = 0; i < functions.count; i++) {
-        const ptx_function *function = functions.at[i];
-        kernel->counted_barriers |= function->counted_barriers;
+    for (unsigned i = 0; i < w.functions.count; i++) {
+        const ptx_function *function = w.functions.at[i];
         if (function->refusal)
             ptx_fail(escape, function->refused_at, "%s is not supported, in kernel %s",
                      function->refusal, entry->info.name);
-        for (unsigned j = 0; j < function->used.count; j++) {
-            ptx_symbol *symbol = ptx_defined(function->used.at[j]);
-            bool is_shared = symbol->kind == PTX_VARIABLE && symbol->space == PTX_shared;
-            if (symbol->visit == visit ||
-                (symbol->is_extern && (is_shared || is_of_runtime(symbol))))
-                continue;
-            symbol->visit = visit;
-            if (symbol->is_extern)
-                ptx_fail(escape, symbol->place, "%s is declared, but no module defines it",
-                         symbol->name);
-            if (symbol->kind == PTX_FUNCTION)
-                US_PUSH(&module->arena, functions, symbol->function);
-            else if (is_shared)
-                add_shared(module, entry, symbol, escape);
-            else if (symbol->kind == PTX_VARIABLE && symbol->space == PTX_local)
-                entry->info.private_bytes += symbol->size;
-        }
+        kernel->counted_barriers |= function->counted_barriers;
+        for (unsigned j = 0; j < function->used.count; j++)
+            reach(&w, ptx_defined(function->used.at[j]));
+        reach_through_pointers(&w, function);
     }
 }
 

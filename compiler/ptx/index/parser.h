@@ -32,6 +32,7 @@ typedef struct {
     ptx_symbol **chains; /* by the hash of a name, innermost first */
     size_t chain_count;
     ptx_symbols declared, unresolved;
+    ptx_symbols named; /* those used as a value, which may be functions */
     unsigned depth;
 
     ptx_function *function; /* whose body this is, or NULL */
@@ -68,6 +69,10 @@ void ptx_close_scope(ptx_parser *p, unsigned first_unresolved);
 const ptx_type *ptx_type_named(ptx_token dotted); /* NULL if it is none */
 bool ptx_read_variables(ptx_parser *p);           /* false if none begin here */
 void ptx_read_source(ptx_parser *p, us_bytes text);
+
+/* Once all sources are read. */
+void ptx_link_heap(ptx_parser *p);         /* heap.c */
+void ptx_address_functions(ptx_parser *p); /* calls.c */
 
 /* statements.c */
 ptx_operand ptx_read_operand(ptx_parser *p);

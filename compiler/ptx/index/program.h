@@ -46,7 +46,8 @@ typedef enum {
     PTX_LABEL,
     PTX_LABEL_LIST,
     PTX_FUNCTION,
-    PTX_OPAQUE, /* a texture, a prototype or the like */
+    PTX_PROTOTYPE, /* or a list of functions; what a call passes tells as much */
+    PTX_OPAQUE,    /* a texture or the like */
 } ptx_kind;
 
 typedef struct ptx_symbol ptx_symbol;
@@ -86,7 +87,7 @@ struct ptx_symbol {
     ptx_modifier space;
     uint64_t size; /* of a variable, in bytes; of a range, in registers */
     uint32_t align;
-    uint64_t offset;    /* in the module's block of variables */
+    uint64_t offset;    /* in the module's block of variables; or a function's address, or 0 */
     bool is_pinned;     /* an initializer holds its address */
     bool is_text;       /* a string literal, which goes into the kernel's code */
     ptx_operand values; /* a variable's first values, or a list's labels */
@@ -124,21 +125,23 @@ typedef struct {
     uint32_t offset;
 } ptx_shared;
 
+typedef struct {
+    ptx_symbols variables; /* global and constant ones */
+    ptx_symbols addressed; /* the functions whose address is taken */
+    /* What a GPU's driver provides for cooperative groups; NULL unless some function asks. */
+    ptx_symbol *grid_workspace, *reserved_shared;
+    uint32_t visits;
+} ptx_program;
+
 /* The `detail` of a us_module_entry. */
 typedef struct {
+    const ptx_program *program;
     ptx_function *function;
     ptx_function *with_offset; /* runs in its place if the launch has a global offset; or NULL */
     US_LIST(ptx_shared) shared;
     const ptx_symbol *reserved_shared; /* the program's, if it is among them */
     uint32_t counted_barriers; /* the numbers of those that it may use with a count of threads */
 } ptx_kernel;
-
-typedef struct {
-    ptx_symbols variables; /* global and constant ones */
-    /* What a GPU's driver provides for cooperative groups; NULL unless some function asks. */
-    ptx_symbol *grid_workspace, *reserved_shared;
-    uint32_t visits;
-} ptx_program;
 
 _Noreturn void ptx_fail(const us_escape *escape, ptx_place place, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
@@ -181,3 +184,29 @@ static inline uint32_t ptx_barriers_of(const ptx_statement *barrier)
 uint64_t ptx_literal_bits(const ptx_operand *literal, const ptx_type *type);
 /* Into zeros. `block` is the address of the module's variables. */
 void ptx_write_variable(const ptx_symbol *variable, uint64_t block, unsigned char *bytes);
+
+/* A function's "slots" are its results and then its parameters. */
+static inline unsigned ptx_slot_count(const ptx_function *function)
+{
+    return function->results.count + function->parameters.count;
+}
+
+static inline const ptx_symbol *ptx_slot_of(const ptx_function *function, unsigned index)
+{
+    return index < function->results.count
+               ? function->results.at[index]
+               : function->parameters.at[index - function->results.count];
+}
+
+typedef struct {
+    const ptx_operand *results, *arguments; /* groups */
+    const ptx_operand *target;              /* NULL if it is missing */
+    const ptx_function *function;           /* NULL if the target is a pointer */
+} ptx_call;
+
+/* calls.c */
+ptx_call ptx_call_of(const ptx_statement *statement);
+const ptx_operand *ptx_given_for(const ptx_call *call, unsigned slot);
+bool ptx_is_parameter(const ptx_operand *operand); /* a .param variable, which is passed in place */
+bool ptx_counts_agree(const ptx_call *call, const ptx_function *function);
+bool ptx_may_call(const ptx_call *call, const ptx_function *function); /* through a pointer */

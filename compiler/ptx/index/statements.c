@@ -161,8 +161,9 @@ static bool add_modifier(ptx_statement *statement, ptx_token dotted)
             return true;
         }
     }
-    if (ptx_token_is(dotted, ".shared::cta") || ptx_token_is(dotted, ".param::entry") ||
-        ptx_token_is(dotted, ".param::func"))
+    /* A block that is in no cluster is one by itself. */
+    if (ptx_token_is(dotted, ".shared::cta") || ptx_token_is(dotted, ".shared::cluster") ||
+        ptx_token_is(dotted, ".param::entry") || ptx_token_is(dotted, ".param::func"))
         dotted.length = (const char *)memchr(dotted.text, ':', dotted.length) - dotted.text;
     for (size_t i = 0; i < US_COUNT(names); i++) {
         if (dotted.text[1] == names[i][1] && ptx_token_is(dotted, names[i])) {
@@ -180,6 +181,19 @@ static void set_operands(ptx_parser *p, ptx_statement *statement, const ptx_oper
     statement->operands =
         memcpy(US_NEW(p->arena, ptx_operand, count), operands, count * sizeof *operands);
     statement->operand_count = count;
+}
+
+/* Keeps what must be known of a kernel before it is compiled. */
+static void take_note(ptx_parser *p, const ptx_statement *statement)
+{
+    if ((statement->op == PTX_OP_bar || statement->op == PTX_OP_barrier) &&
+        ptx_counts_threads(statement))
+        p->function->counted_barriers |= ptx_barriers_of(statement);
+    for (unsigned i = 0; i < statement->operand_count && statement->op != PTX_OP_call; i++) {
+        ptx_symbol *symbol = statement->operands[i].symbol;
+        if (symbol && (symbol->kind == PTX_FUNCTION || symbol->kind == PTX_UNRESOLVED))
+            US_PUSH(p->arena, p->named, symbol);
+    }
 }
 
 /* instruction: opcode {.modifier} [operand, ...] ; */
@@ -215,13 +229,16 @@ static void read_instruction(ptx_parser *p, ptx_token opcode, const ptx_operand 
     while (count < opcodes[statement.op].most && !ptx_token_is(p->token, ";") &&
            (!count || ptx_accept(p, ",")))
         operands[count++] = ptx_read_operand(p);
+    if (statement.op == PTX_OP_vabsdiff4 && p->token.kind == PTX_DOTTED) {
+        ptx_refuse(p, p->token.place, "a choice of bytes");
+        ptx_skip_statement(p);
+        return;
+    }
     if (count < opcodes[statement.op].fewest)
         ptx_fail(p->escape, opcode.place, "%s has too few operands", statement.name);
     ptx_expect(p, ";");
     set_operands(p, &statement, operands, count);
-    if ((statement.op == PTX_OP_bar || statement.op == PTX_OP_barrier) &&
-        ptx_counts_threads(&statement))
-        p->function->counted_barriers |= ptx_barriers_of(&statement);
+    take_note(p, &statement);
     US_PUSH(p->arena, p->function->statements, statement);
 }
 
@@ -237,8 +254,7 @@ static void read_label(ptx_parser *p, ptx_token name)
         } while (ptx_accept(p, ","));
         ptx_expect(p, ";");
     } else if (ptx_accept(p, ".callprototype") || ptx_accept(p, ".calltargets")) {
-        label->kind = PTX_OPAQUE;
-        ptx_refuse(p, name.place, "a call through a pointer");
+        label->kind = PTX_PROTOTYPE;
         ptx_skip_statement(p);
     } else {
         ptx_statement statement = {.op = PTX_OP_LABEL, .place = name.place, .name = label->name};
