@@ -140,16 +140,20 @@ static void release(const lanes *l)
     l->state->at_barrier = l->state->waits = 0;
 }
 
-/* Notes how many items wait at the same place as the first that waits. */
+/* Notes how many items wait at the same place and barrier as the first that waits. */
 static void count_arrived(us_turns *t)
 {
     uint16_t region = 0;
+    uint32_t waits = 0;
     t->arrived = 0;
     for (uint32_t i = 0; i < t->sub_groups; i++) {
         lanes l = lanes_of(t, i);
-        if (!region && l.state->at_barrier)
+        if (!region && l.state->at_barrier) {
             region = l.region[first_of(l.state->at_barrier)];
-        t->arrived += __builtin_popcount(bound_for(&l, l.state->at_barrier, region));
+            waits = l.state->waits;
+        }
+        if (l.state->waits == waits)
+            t->arrived += __builtin_popcount(bound_for(&l, l.state->at_barrier, region));
     }
     t->site = t->plan->stops[region].site;
     t->diverged = t->arrived != t->items;

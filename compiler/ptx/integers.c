@@ -12,7 +12,8 @@ static us_term doubled(us_ir *ir, us_term x, bool is_signed)
                     is_signed);
 }
 
-/* Reads the carry for addc, subc and madc, and sets it for .cc. */
+/* Reads the carry for addc, subc and madc, and sets it for .cc. A GPU keeps a borrow as the lack of
+ * a carry, and nvcc's 128-bit division relies on that. */
 static us_term add_or_subtract(ptx_reader *r, us_term a, us_term b, bool subtracts)
 {
     us_ir *ir = r->ir;
@@ -24,11 +25,12 @@ static us_term add_or_subtract(ptx_reader *r, us_term a, us_term b, bool subtrac
     us_term result = combine(ir, a, b), carry = t_icmp(ir, result, wrapped, a);
     if (op == PTX_OP_addc || op == PTX_OP_subc || op == PTX_OP_madc) {
         us_term partial = result, taken = LLVMBuildLoad2(ir->builder, ir->i1, r->body.carry, "");
+        taken = subtracts ? t_not(ir, taken) : taken;
         result = combine(ir, partial, t_resize(ir, taken, LLVMTypeOf(a), false));
         carry = t_or(ir, carry, t_icmp(ir, result, wrapped, partial));
     }
     if (ptx_has(r->s, PTX_cc))
-        LLVMBuildStore(ir->builder, carry, r->body.carry);
+        LLVMBuildStore(ir->builder, subtracts ? t_not(ir, carry) : carry, r->body.carry);
     return result;
 }
 

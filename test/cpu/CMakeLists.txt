@@ -17,6 +17,10 @@ endforeach()
 us_add_unit_test(cpu_engine engine_test.c LIBRARIES us_cpu_engine KERNELS kernels.cl)
 add_dependencies(cpu_engine compiler)
 
+us_add_test_program(cpu_waits waits_test.c LIBRARIES test_fixture)
+us_add_kernels(cpu_waits waits.cl)
+us_add_backend_tests(cpu_waits DEVICES 1 BACKENDS cpu sim COMMAND $<TARGET_FILE:cpu_waits>)
+
 us_add_test(cpu_backend.oracle
   COMMAND env UNDERSTUDY_CPU_WIDTH=1 UNDERSTUDY_CPU_THREADS=1 $<TARGET_FILE:cpu_backend>)
 us_add_test(cpu_backend.forced COMMAND env UNDERSTUDY_CPU_TIER=optimized UNDERSTUDY_CPU_WIDTH=8

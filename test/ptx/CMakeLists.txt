@@ -71,15 +71,17 @@ foreach(level O3 G)
             "3 0.75 other 1099511627776")
 endforeach()
 
-us_add_backend_tests(ptx.reports DEVICES 1 BACKENDS sim COMMAND ${here}/compiled_O3 faulty)
-set_tests_properties(ptx.reports.sim PROPERTIES PASS_REGULAR_EXPRESSION
-  "out-of-bounds.*compiled\\.cu:[0-9]+.*out-of-bounds.*compiled\\.cu:[0-9]+.*2 findings")
+function(us_add_ptx_report kernel report)
+  us_add_backend_tests(ptx.reports_${kernel} DEVICES 1 BACKENDS sim
+    COMMAND ${here}/compiled_O3 ${kernel})
+  set_tests_properties(ptx.reports_${kernel}.sim PROPERTIES PASS_REGULAR_EXPRESSION ${report})
+endfunction()
 
-set(handovers ${PROJECT_SOURCE_DIR}/test/checks/handovers.cu)
-us_add_nvcc_program(handovers ${handovers} -O3 -lineinfo)
-us_add_test(ptx.handovers LABELS sim
-  COMMAND ${PROJECT_SOURCE_DIR}/test/simulator/score.py hazards ${here}/handovers ${handovers}
-          -- $<TARGET_FILE:understudy> run --devices 1 --)
+set(line "compiled\\.cu:[0-9]+")
+us_add_ptx_report(faulty "out-of-bounds.*${line}.*out-of-bounds.*${line}.*2 findings")
+us_add_ptx_report(unguarded "kernel-race.*${line}.*${line}.*1 finding")
+us_add_ptx_report(stuck "no-progress.*spinning on memory")
+us_add_ptx_report(deadlock "barrier-divergence.*${line}.*1 finding")
 
 # The benchmark's kernels give the same checksums from PTX as from SPIR-V.
 us_add_nvcc_program(kernels ${PROJECT_SOURCE_DIR}/bench/kernels.cpp -O3)

@@ -1,5 +1,6 @@
 /* ptx_cases FILE.ptx...: every kernel must give what a GPU gave for the one of its name. */
 #include "support/numbers.h"
+#include "test/common/files.h"
 #include "test/common/fixture.h"
 #include "test/ptx/cases.h"
 
@@ -7,14 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-static char *read_text(const char *path)
-{
-    size_t size;
-    char *bytes = fixture_read_file(path, &size), *text = strndup(bytes, size);
-    free(bytes);
-    return text;
-}
 
 static uint64_t run(ur_program_handle_t program, const ptx_case *wanted)
 {
@@ -44,7 +37,8 @@ static uint64_t run(ur_program_handle_t program, const ptx_case *wanted)
 
 static void kernels_give_what_a_gpu_gave(void **state)
 {
-    char *text = read_text(*state), *recorded = read_text(US_KERNEL_DIR "/cases/recorded.txt");
+    char *text = (char *)read_whole_file(*state).data;
+    char *recorded = (char *)read_whole_file(US_KERNEL_DIR "/cases/recorded.txt").data;
     assert_non_null(strstr(recorded, "version 1,"));
     ur_program_handle_t program;
     OK(urProgramCreateWithBinary(fixture.context, 1, fixture.devices, &(size_t){strlen(text)},

@@ -1,6 +1,6 @@
 // What nvcc makes of ordinary CUDA. Each case is computed on the device and on the host.
 // With the argument "print" or "assert" it runs a kernel whose output is checked, and with
-// "faulty" one that must be reported.
+// "faulty", "unguarded", "stuck" or "deadlock" one that must be reported.
 #include <cuda_fp16.h>
 
 #include <cassert>
@@ -105,6 +105,38 @@ __global__ void faulty(int *out)
     __syncthreads();
     int sum = first[t + 1] + second[t ^ 1]; // out-of-bounds
     out[t + 1] = sum;                       // out-of-bounds
+}
+
+// The producer fills the buffer again without waiting until it has been read.
+__global__ void unguarded(int *out)
+{
+    __shared__ int buffer[32];
+    int t = threadIdx.x;
+    if (t < 32) {
+        buffer[t] = t;
+        asm volatile("bar.arrive 1, 64;" ::: "memory");
+        buffer[t] = 0;
+    } else {
+        asm volatile("bar.sync 1, 64;" ::: "memory");
+        out[t] = buffer[t - 32];
+    }
+}
+
+// Each warp waits for the other to go first.
+__global__ void stuck()
+{
+    __shared__ volatile int done[2];
+    int warp = threadIdx.x / 32;
+    done[warp] = 0;
+    __syncthreads();
+    while (!done[1 - warp]) {
+    }
+    done[warp] = 1;
+}
+
+__global__ void deadlock()
+{
+    asm volatile("bar.sync %0, 64;" ::"r"(threadIdx.x / 32) : "memory");
 }
 
 static void functions()
@@ -224,10 +256,14 @@ int main(int argc, char **argv)
         print<<<1, 1>>>(3);
     } else if (only == "assert") {
         fails<<<1, Block>>>(37);
-    } else if (only == "faulty") {
+    } else if (only == "stuck") {
+        stuck<<<1, Block>>>();
+    } else if (only == "deadlock") {
+        deadlock<<<1, Block>>>();
+    } else if (only == "faulty" || only == "unguarded") {
         int *out;
         cudaMalloc(&out, Block * sizeof *out);
-        faulty<<<1, Block>>>(out);
+        (only == "faulty" ? faulty : unguarded)<<<1, Block>>>(out);
     } else {
         functions();
         cooperation();

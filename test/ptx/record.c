@@ -1,6 +1,7 @@
 /* ptx_record [FILE.ptx...]: runs the table through libcuda.so.1 and prints what recorded.txt holds,
  * or the cases in those files and what cases/recorded.txt holds. Every result also goes to
  * descriptor 3, if that is open, to look into a digest that differs. */
+#include "test/common/files.h"
 #include "test/ptx/cases.h"
 #include "test/ptx/table.h"
 
@@ -104,9 +105,7 @@ static void record_table(void)
 static void record_cases(const char *path)
 {
     static uint32_t in[CASE_WORDS], out[CASE_WORDS];
-    char *text = NULL;
-    FILE *file = fopen(path, "re");
-    check(path, !file || getdelim(&text, &(size_t){0}, 0, file) < 0 || fclose(file));
+    char *text = (char *)read_whole_file(path).data;
     void *module = load(text);
     ptx_case kernel;
     for (const char *rest = text; case_next(&rest, &kernel);) {

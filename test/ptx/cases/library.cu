@@ -1,4 +1,5 @@
-// What the toolkit's headers make of small reals, asynchronous copies and packed integers.
+// What the toolkit's headers make of small reals, asynchronous copies, barriers and the like.
+#include <cuda/barrier>
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 #include <cuda_fp8.h>
@@ -60,4 +61,37 @@ CASE(not_numbers)
         sum = __fmaf_rn(sum, in[I + i] & 1, 1);
     out[I] = __float_as_int(sum);
     out[I + Threads] = __float_as_int(T % 4 < 2 ? x : x - sum);
+}
+
+CASE(wide_division_and_intrinsics)
+{
+    unsigned long long a = in[I] * 0x9e3779b97f4a7c15ULL;
+    __int128 wide = (__int128)a * a / (in[I + 1] + 1);
+    out[I] = (int)(wide >> 20) + __clzll(a) + __byte_perm(a, T, 0x5140) + __funnelshift_l(a, T, T) +
+             __mul64hi(a, a) + __ldg(in + T) + __ldcs(in + I) + __dp4a(in[I], in[T], 1);
+    __stwt(out + I + Threads, __brev(T));
+    char bytes[40];
+    memset(bytes, T, sizeof bytes);
+    memcpy(bytes + T % 8, in + I, T % 20);
+    out[I + 2 * Threads] = bytes[in[I] % 40] + __isGlobal(in);
+    atomicAdd((float2 *)(out + 4 * Threads), float2{1, 2});
+}
+
+#pragma nv_diag_suppress static_var_with_dynamic_init
+
+CASE(barrier_in_memory)
+{
+    __shared__ cuda::barrier<cuda::thread_scope_block> barrier;
+    __shared__ int values[Block];
+    if (T == 0)
+        init(&barrier, Block);
+    __syncthreads();
+    int x = in[I];
+    for (int round = 0; round < 3; round++) {
+        values[T] = x;
+        barrier.wait(barrier.arrive());
+        x += values[(T + 33) % Block];
+        barrier.arrive_and_wait();
+    }
+    out[I] = x;
 }
