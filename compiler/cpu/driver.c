@@ -1,6 +1,6 @@
-/* driver.c: the entry point, which loops over groups, regions and units. */
+/* driver.c: the entry point, which loops over groups and their regions. */
 #include "compiler/cpu/check_hooks.h"
-#include "compiler/cpu/kernel.h"
+#include "compiler/cpu/units.h"
 #include "compiler/cpu/widen.h"
 #include "compiler/ir/build.h"
 #include "compiler/ir/passes.h"
@@ -12,15 +12,6 @@
 enum { ARGS, GRID, BOX, WORKER };
 enum { BLOCK_ALIGNMENT = US_LOCAL_ALIGN, MAX_STACK_SCRATCH = 16 << 10 };
 
-typedef struct {
-    us_cpu_kernel *k;
-    us_ir *ir;
-    LLVMValueRef values[US_ITEM_MASK + 1]; /* the arguments of the next call */
-    LLVMValueRef begin[3], end[3];         /* of the items that each region runs */
-    LLVMValueRef origin[3];                /* the global id at position 0 */
-    LLVMValueRef items;                    /* in a group */
-} driver;
-
 static LLVMValueRef field(us_ir *ir, unsigned parameter, size_t offset, LLVMTypeRef type)
 {
     LLVMValueRef address =
@@ -29,29 +20,24 @@ static LLVMValueRef field(us_ir *ir, unsigned parameter, size_t offset, LLVMType
     return type == ir->i32 ? LLVMBuildZExt(ir->builder, value, ir->i64, "") : value;
 }
 
-static LLVMValueRef add(const driver *d, LLVMValueRef a, LLVMValueRef b)
+static LLVMValueRef add(const us_driver *d, LLVMValueRef a, LLVMValueRef b)
 {
     return LLVMBuildAdd(d->ir->builder, a, b, "");
 }
 
-static LLVMValueRef multiply(const driver *d, LLVMValueRef a, LLVMValueRef b)
+static LLVMValueRef multiply(const us_driver *d, LLVMValueRef a, LLVMValueRef b)
 {
     return LLVMBuildMul(d->ir->builder, a, b, "");
 }
 
-static LLVMValueRef stack_block(const driver *d, uint64_t bytes)
+static LLVMValueRef stack_block(const us_driver *d, uint64_t bytes)
 {
     LLVMValueRef block = us_variable(d->ir, LLVMArrayType2(d->ir->i8, bytes));
     LLVMSetAlignment(block, BLOCK_ALIGNMENT);
     return block;
 }
 
-static LLVMValueRef saving_at(const driver *d, unsigned offset)
-{
-    return us_byte_offset(d->ir, d->values[US_ITEM_SAVING], us_i64(d->ir, offset));
-}
-
-static void load_launch(driver *d)
+static void load_launch(us_driver *d)
 {
     us_ir *ir = d->ir;
     const us_specialization *known = &d->k->variant->known;
@@ -87,154 +73,8 @@ static void load_launch(driver *d)
     }
 }
 
-static void call_at(driver *d, LLVMValueRef function, const LLVMValueRef position[3])
-{
-    for (unsigned i = 0; i < 3; i++) {
-        d->values[US_ITEM_LOCAL_ID + i] = position[i];
-        d->values[US_ITEM_GLOBAL_ID + i] = add(d, d->origin[i], position[i]);
-    }
-    LLVMBuildCall2(d->ir->builder, LLVMGlobalGetValueType(function), function, d->values,
-                   LLVMCountParams(function), "");
-}
-
-static LLVMValueRef unit_end(const driver *d, LLVMValueRef start, unsigned length)
-{
-    return LLVMBuildNUWAdd(d->ir->builder, start, us_i64(d->ir, length), "");
-}
-
-/* Runs the unit at `position` one vector at a time, with only the lanes that are in range. */
-static void run_parts(driver *d, const us_region *region, const LLVMValueRef position[3])
-{
-    us_ir *ir = d->ir;
-    const us_plan *plan = &region->plan;
-    unsigned along = plan->axis, across = !along;
-    LLVMValueRef at[3] = {position[0], position[1], position[2]};
-    us_counted_loop loops[2];
-    for (unsigned i = 2; i--;) {
-        unsigned dimension = i ? across : along, step = i ? 1 : plan->width;
-        if (plan->jam[i] == 1)
-            continue;
-        LLVMValueRef end = unit_end(d, position[dimension], step * plan->jam[i]);
-        loops[i] = us_begin_loop(ir, position[dimension],
-                                 us_build_op(ir, US_OP_UMIN, end, d->end[dimension]), step);
-        at[dimension] = loops[i].counter;
-    }
-    /* In 32 bits, so that the lanes take few registers. */
-    LLVMValueRef bounds[2] = {d->begin[along], d->end[along]},
-                 lanes = us_lane_numbers(ir, ir->i32, plan->width);
-    for (unsigned i = 0; i < 2; i++) {
-        LLVMValueRef count = us_intrinsic(ir, "llvm.usub.sat", US_VALUES(bounds[i], at[along]));
-        count = LLVMBuildTrunc(
-            ir->builder, us_build_op(ir, US_OP_UMIN, count, us_i64(ir, plan->width)), ir->i32, "");
-        bounds[i] = LLVMBuildICmp(ir->builder, i ? LLVMIntULT : LLVMIntUGE, lanes,
-                                  us_splat(ir, count, plan->width), "");
-    }
-    d->values[US_ITEM_MASK] = LLVMBuildAnd(ir->builder, bounds[0], bounds[1], "");
-    call_at(d, region->part, at);
-    for (unsigned i = 0; i < 2; i++)
-        if (plan->jam[i] > 1)
-            us_end_loop(ir, &loops[i]);
-}
-
-/* How many items along the axis, from `position` on, can run as whole units. */
-static LLVMValueRef whole_run(driver *d, const us_region *region, const LLVMValueRef position[3])
-{
-    us_ir *ir = d->ir;
-    LLVMBuilderRef b = ir->builder;
-    const us_plan *plan = &region->plan;
-    unsigned along = plan->axis, across = !along;
-    LLVMValueRef unit = us_i64(ir, (int64_t)plan->width * plan->jam[0]),
-                 allowed = saving_at(d, US_SAVED_RUN);
-    LLVMValueRef inside = LLVMBuildICmp(b, LLVMIntUGE, position[along], d->begin[along], "");
-    if (plan->jam[1] > 1)
-        inside =
-            LLVMBuildAnd(b, inside,
-                         LLVMBuildICmp(b, LLVMIntULE, unit_end(d, position[across], plan->jam[1]),
-                                       d->end[across], ""),
-                         "");
-    LLVMValueRef run = LLVMBuildSelect(
-        b, inside, LLVMBuildSub(b, d->end[along], position[along], ""), us_i64(ir, 0), "");
-    if (region->guard) {
-        LLVMBuildStore(b, run, allowed);
-        LLVMBasicBlockRef after = us_begin_if(ir, LLVMBuildICmp(b, LLVMIntUGE, run, unit, ""));
-        call_at(d, region->guard, position);
-        us_end_if(ir, after);
-        run = LLVMBuildLoad2(b, ir->i64, allowed, "");
-    }
-    return LLVMBuildMul(b, LLVMBuildUDiv(b, run, unit, ""), unit, "");
-}
-
-static void run_units(driver *d, const us_region *region, LLVMValueRef position[3],
-                      LLVMValueRef end)
-{
-    const us_plan *plan = &region->plan;
-    us_counted_loop loop =
-        us_begin_loop(d->ir, position[plan->axis], end, (uint64_t)plan->width * plan->jam[0]);
-    position[plan->axis] = loop.counter;
-    if (region->whole)
-        call_at(d, region->whole, position);
-    else
-        run_parts(d, region, position);
-    us_end_loop(d->ir, &loop);
-}
-
-/* Alternates between runs of whole units, which take no test, and single units in parts. */
-static void run_mixed_row(driver *d, const us_region *region, LLVMValueRef position[3])
-{
-    us_ir *ir = d->ir;
-    LLVMBuilderRef b = ir->builder;
-    const us_plan *plan = &region->plan;
-    LLVMValueRef next = us_variable(ir, ir->i64);
-    LLVMBuildStore(b, position[plan->axis], next);
-    LLVMBasicBlockRef again = us_new_block(ir);
-    LLVMBuildBr(b, again);
-    LLVMPositionBuilderAtEnd(b, again);
-
-    LLVMValueRef start = position[plan->axis] = LLVMBuildLoad2(b, ir->i64, next, "");
-    LLVMValueRef run = whole_run(d, region, position), end = LLVMBuildNUWAdd(b, start, run, "");
-    LLVMBasicBlockRef from = LLVMGetInsertBlock(b),
-                      pending = us_begin_if(ir, LLVMBuildIsNull(b, run, ""));
-    us_mark_likely(ir, LLVMGetBasicBlockTerminator(from), false);
-    run_parts(d, region, position);
-    LLVMBuildStore(b, unit_end(d, start, plan->width * plan->jam[0]), next);
-    pending = us_begin_else(ir, pending);
-    run_units(d, region, position, end);
-    LLVMBuildStore(b, end, next);
-    us_end_if(ir, pending);
-
-    LLVMValueRef more =
-        LLVMBuildICmp(b, LLVMIntULT, LLVMBuildLoad2(b, ir->i64, next, ""), d->end[plan->axis], "");
-    LLVMBasicBlockRef done = us_new_block(ir);
-    LLVMBuildCondBr(b, more, again, done);
-    LLVMPositionBuilderAtEnd(b, done);
-}
-
-static void run_region(driver *d, const us_region *region)
-{
-    us_ir *ir = d->ir;
-    const us_plan *plan = &region->plan;
-    if (region->first_alone) {
-        call_at(d, region->whole, d->begin);
-        return;
-    }
-    unsigned along = plan->axis, across = !along;
-    us_counted_loop planes = us_begin_loop(ir, d->begin[2], d->end[2], 1);
-    us_counted_loop rows = us_begin_loop(ir, d->begin[across], d->end[across], plan->jam[1]);
-    LLVMValueRef position[3] = {[2] = planes.counter};
-    position[across] = rows.counter;
-    /* Shapes rely on vectors starting at multiples of the width. */
-    position[along] =
-        LLVMBuildAnd(ir->builder, d->begin[along], us_i64(ir, -(int64_t)plan->width), "");
-    if (region->whole && region->part)
-        run_mixed_row(d, region, position);
-    else
-        run_units(d, region, position, d->end[along]);
-    us_end_loop(ir, &rows);
-    us_end_loop(ir, &planes);
-}
-
 /* Folds the next regions of all items: the earliest of them, or how many equal `wanted`. */
-static LLVMValueRef poll_items(const driver *d, LLVMValueRef wanted)
+static LLVMValueRef poll_items(const us_driver *d, LLVMValueRef wanted)
 {
     us_ir *ir = d->ir;
     LLVMBuilderRef b = ir->builder;
@@ -254,14 +94,14 @@ static LLVMValueRef poll_items(const driver *d, LLVMValueRef wanted)
     return LLVMBuildLoad2(b, type, total, "");
 }
 
-static void report_divergence(const driver *d, LLVMValueRef site, LLVMValueRef arrived)
+static void report_divergence(const us_driver *d, LLVMValueRef site, LLVMValueRef arrived)
 {
     const LLVMValueRef *group = &d->values[US_ITEM_GROUP_ID];
     us_call(d->ir, "us_host_barrier_divergence", d->ir->none,
             US_VALUES(d->values[US_ITEM_CONTEXT], site, arrived, group[0], group[1], group[2]));
 }
 
-static void check_arrival(driver *d, unsigned index)
+static void check_arrival(us_driver *d, unsigned index)
 {
     us_ir *ir = d->ir;
     LLVMValueRef arrived = poll_items(d, us_const_int(ir->i16, index));
@@ -272,7 +112,7 @@ static void check_arrival(driver *d, unsigned index)
     us_end_if(ir, after);
 }
 
-static void go_on(driver *d, const us_region *region, LLVMBasicBlockRef *starts)
+static void go_on(us_driver *d, const us_region *region, LLVMBasicBlockRef *starts)
 {
     us_ir *ir = d->ir;
     if (!region->exits.count) {
@@ -280,7 +120,7 @@ static void go_on(driver *d, const us_region *region, LLVMBasicBlockRef *starts)
         return;
     }
     LLVMValueRef next =
-        LLVMBuildLoad2(ir->builder, ir->i16, saving_at(d, US_SAVED_NEXT_REGION), "");
+        LLVMBuildLoad2(ir->builder, ir->i16, us_saving_at(d, US_SAVED_NEXT_REGION), "");
     LLVMValueRef choice =
         LLVMBuildSwitch(ir->builder, next, starts[region->exits.at[0]], region->exits.count);
     for (unsigned i = 1; i < region->exits.count; i++)
@@ -288,11 +128,12 @@ static void go_on(driver *d, const us_region *region, LLVMBasicBlockRef *starts)
                     starts[region->exits.at[i]]);
 }
 
-static void restart(const driver *d, const us_accumulator *sum, bool has_result)
+static void restart(const us_driver *d, const us_accumulator *sum, bool has_result)
 {
     us_ir *ir = d->ir;
     if (!sum->by_parts) {
-        LLVMBuildStore(ir->builder, us_op_identity(sum->op, sum->type), saving_at(d, sum->total));
+        LLVMBuildStore(ir->builder, us_op_identity(sum->op, sum->type),
+                       us_saving_at(d, sum->total));
         return;
     }
     LLVMTypeRef type = LLVMVectorType(sum->type, US_PARTIALS);
@@ -302,11 +143,11 @@ static void restart(const driver *d, const us_accumulator *sum, bool has_result)
         LLVMBuildStore(
             ir->builder,
             us_reduce_lanes(ir, LLVMBuildLoad2(ir->builder, type, partials, ""), sum->op),
-            saving_at(d, sum->total));
+            us_saving_at(d, sum->total));
     LLVMBuildStore(ir->builder, us_op_identity(sum->op, type), partials);
 }
 
-static void pass_barrier(driver *d)
+static void pass_barrier(us_driver *d)
 {
     us_ir *ir = d->ir;
     LLVMBuildMemCpy(ir->builder, d->values[US_ITEM_SAVED], BLOCK_ALIGNMENT,
@@ -315,7 +156,7 @@ static void pass_barrier(driver *d)
         us_call(ir, US_CHECK_BARRIER, ir->none, &d->values[US_ITEM_CONTEXT], 1);
 }
 
-static void run_group(driver *d)
+static void run_group(us_driver *d)
 {
     us_ir *ir = d->ir;
     const us_cpu_kernel *k = d->k;
@@ -334,7 +175,7 @@ static void run_group(driver *d)
                 restart(d, &k->accumulators.at[a], i != 0);
         if (i)
             pass_barrier(d);
-        run_region(d, &k->regions.at[i]);
+        us_run_region(d, &k->regions.at[i]);
         if (poll)
             LLVMBuildBr(ir->builder, poll);
         else
@@ -356,7 +197,7 @@ static LLVMValueRef turn_field(us_ir *ir, LLVMValueRef turns, size_t offset, LLV
                           "");
 }
 
-static void run_turn(driver *d, const us_region *region, LLVMValueRef turns)
+static void run_turn(us_driver *d, const us_region *region, LLVMValueRef turns)
 {
     us_ir *ir = d->ir;
     LLVMBuilderRef b = ir->builder;
@@ -370,7 +211,7 @@ static void run_turn(driver *d, const us_region *region, LLVMValueRef turns)
         LLVMBuildTrunc(b, turn_field(ir, turns, offsetof(us_turns, lanes), ir->i32),
                        LLVMIntTypeInContext(ir->context, d->k->width), "");
     d->values[US_ITEM_MASK] = LLVMBuildBitCast(b, lanes, LLVMVectorType(ir->i1, d->k->width), "");
-    call_at(d, region->part, position);
+    us_call_at(d, region->part, position);
 }
 
 static void begin_case(us_ir *ir, LLVMValueRef choice, int number)
@@ -380,7 +221,7 @@ static void begin_case(us_ir *ir, LLVMValueRef choice, int number)
     LLVMPositionBuilderAtEnd(ir->builder, block);
 }
 
-static void run_group_in_turns(driver *d)
+static void run_group_in_turns(us_driver *d)
 {
     us_ir *ir = d->ir;
     const us_cpu_kernel *k = d->k;
@@ -415,7 +256,7 @@ static void run_group_in_turns(driver *d)
     LLVMPositionBuilderAtEnd(ir->builder, end);
 }
 
-static void run_groups(driver *d, const LLVMValueRef begin[3], const LLVMValueRef end[3])
+static void run_groups(us_driver *d, const LLVMValueRef begin[3], const LLVMValueRef end[3])
 {
     us_ir *ir = d->ir;
     us_counted_loop loops[3];
@@ -433,7 +274,7 @@ static void run_groups(driver *d, const LLVMValueRef begin[3], const LLVMValueRe
         us_end_loop(ir, &loops[i]);
 }
 
-static void size_scratch(driver *d)
+static void size_scratch(us_driver *d)
 {
     us_cpu_kernel *k = d->k;
     const us_plan *plan = &k->regions.at[0].plan;
@@ -479,7 +320,7 @@ LLVMValueRef us_build_driver(us_cpu_kernel *k)
     LLVMValueRef entry = add_entry(k), begin[3], end[3];
     LLVMPositionBuilderAtEnd(ir->builder, LLVMAppendBasicBlockInContext(ir->context, entry, ""));
     LLVMSetCurrentDebugLocation2(ir->builder, NULL);
-    driver d = {.k = k, .ir = ir};
+    us_driver d = {.k = k, .ir = ir};
     load_launch(&d);
     size_scratch(&d);
     for (size_t i = 0; i < 3; i++) {
@@ -488,7 +329,7 @@ LLVMValueRef us_build_driver(us_cpu_kernel *k)
         d.origin[i] = d.values[US_ITEM_GLOBAL_OFFSET + i];
     }
     if (k->traits.flat)
-        run_region(&d, &k->regions.at[0]);
+        us_run_region(&d, &k->regions.at[0]);
     else
         run_groups(&d, begin, end);
     if (k->streams)

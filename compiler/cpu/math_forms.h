@@ -37,9 +37,9 @@ typedef enum {
     US_STEP_MANTISSA, /* in [1, 2); 1 for zero and infinity; NaN below zero */
     US_STEP_EXPONENT, /* floor(log2 |x|) */
     US_STEP_RSQRT,
-} us_step;
+} us_math_step;
 
-us_term us_call_step(us_ir *ir, us_step step, us_term *arguments, unsigned count);
+us_term us_call_step(us_ir *ir, us_math_step step, us_term *arguments, unsigned count);
 /* With `avx512`, the arguments fill a register. */
 us_term us_build_step(us_ir *ir, const char *name, us_term *arguments, bool avx512);
 

@@ -98,7 +98,7 @@ static const struct {
     [US_STEP_RSQRT] = {"step.rsqrt", portable_rsqrt, avx512_rsqrt},
 };
 
-us_term us_call_step(us_ir *ir, us_step step, us_term *arguments, unsigned count)
+us_term us_call_step(us_ir *ir, us_math_step step, us_term *arguments, unsigned count)
 {
     return us_call_math(ir, steps[step].name, arguments, count);
 }

@@ -153,7 +153,7 @@ static void take_edge(builder *b, const us_block *from, const us_block *to, cons
         for (unsigned c = 0; c < w->copy_count && !LLVMIsPoison(source); c++) {
             if (!variables->of[c])
                 continue;
-            LLVMValueRef value = (exact ? us_built : us_wide)(w, source, c);
+            LLVMValueRef value = (exact ? us_as_built : us_wide)(w, source, c);
             /* Lanes that go the other way get their value later, or never need one. */
             if (us_step_of(w->shapes, to)->joins)
                 value = us_blend(w, w->mask.of[c], value, load_variable(ir, variables->of[c]));
@@ -201,7 +201,8 @@ static void leave(builder *b, const us_step *step)
     }
     if (us_block_condition(block)) {
         LLVMBasicBlockRef from = LLVMGetInsertBlock(w->ir->builder);
-        LLVMBasicBlockRef otherwise = us_begin_if(w->ir, us_built(w, us_block_condition(block), 0));
+        LLVMBasicBlockRef otherwise =
+            us_begin_if(w->ir, us_as_built(w, us_block_condition(block), 0));
         us_copy_metadata(w->ir, LLVMGetBasicBlockTerminator(block->llvm),
                          LLVMGetBasicBlockTerminator(from), "prof");
         take_edge(b, block, block->successors.at[0], &w->mask);

@@ -37,7 +37,7 @@ bool us_is_lane_type(LLVMTypeRef type); /* its wide form is a vector */
 /* The first of the copies that share with `copy` a value which depends on `ids`. */
 unsigned us_first_sharing(const us_widener *w, unsigned ids, unsigned copy);
 /* The value as it was built: see above. */
-LLVMValueRef us_built(const us_widener *w, LLVMValueRef value, unsigned copy);
+LLVMValueRef us_as_built(const us_widener *w, LLVMValueRef value, unsigned copy);
 LLVMValueRef us_wide(const us_widener *w, LLVMValueRef value, unsigned copy);
 /* `lane` is an i32. */
 LLVMValueRef us_lane(const us_widener *w, LLVMValueRef value, unsigned copy, LLVMValueRef lane);
@@ -49,10 +49,6 @@ LLVMValueRef us_advance(const us_widener *w, LLVMValueRef scalar, LLVMValueRef c
                         int64_t stride);
 /* An i32; some lane if none is active. */
 LLVMValueRef us_first_lane(const us_widener *w, const us_site *site);
-/* What lane 0 would hold if all lanes followed the stride of the first active one. */
-LLVMValueRef us_base(const us_widener *w, const us_site *site, LLVMValueRef value);
-/* As us_wide, but right only in the lanes that do access memory there. */
-LLVMValueRef us_accessed_addresses(const us_widener *w, LLVMValueRef pointer, unsigned copy);
 LLVMValueRef us_lane_numbers(us_ir *ir, LLVMTypeRef integer, unsigned width);
 LLVMValueRef us_mask_bits(const us_widener *w, LLVMValueRef mask);
 LLVMValueRef us_any(const us_widener *w, LLVMValueRef mask);
@@ -65,6 +61,12 @@ LLVMValueRef us_permute(us_ir *ir, LLVMValueRef a, LLVMValueRef b, unsigned widt
                         int (*pick)(int lane, int argument), int argument);
 /* What is built from here to us_end_if runs only if a lane of the site is active. */
 LLVMBasicBlockRef us_begin_if_reached(const us_widener *w, const us_site *site);
+
+/* addresses.c */
+/* What lane 0 would hold if all lanes followed the stride of the first active one. */
+LLVMValueRef us_base(const us_widener *w, const us_site *site, LLVMValueRef value);
+/* As us_wide, but right only in the lanes that do access memory there. */
+LLVMValueRef us_accessed_addresses(const us_widener *w, LLVMValueRef pointer, unsigned copy);
 
 /* widen_values.c: builds any instruction but a phi or a terminator. */
 void us_widen_instruction(us_widener *w, LLVMValueRef in);

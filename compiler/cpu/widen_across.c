@@ -40,7 +40,7 @@ static LLVMValueRef shuffle(const us_widener *w, const us_site *site)
     bool uniform = us_shape_of(w->shapes, site->in).kind == US_SHAPE_EXACT;
     return us_pick_lanes(
         w, us_wide(w, LLVMGetOperand(site->in, 0), site->copy),
-        (uniform ? us_built : us_wide)(w, LLVMGetOperand(site->in, 1), site->copy));
+        (uniform ? us_as_built : us_wide)(w, LLVMGetOperand(site->in, 1), site->copy));
 }
 
 LLVMValueRef us_widen_sub_group(const us_widener *w, const us_site *site)
@@ -163,7 +163,7 @@ LLVMValueRef us_widen_accumulate(const us_widener *w, const us_site *site)
     LLVMValueRef pointer = LLVMGetOperand(site->in, 0);
     us_shape shape = us_shape_of(w->shapes, pointer);
     if (us_is_uniform(shape))
-        return update_plainly(w, site, op, us_built(w, pointer, site->copy));
+        return update_plainly(w, site, op, us_as_built(w, pointer, site->copy));
     return shape.kind == US_SHAPE_EXACT && has_element_per_lane(w, site)
                ? update_each(w, site, op)
                : us_widen_by_lane(w, site);
@@ -184,7 +184,7 @@ LLVMValueRef us_widen_atomic(const us_widener *w, const us_site *site)
         return us_widen_by_lane(w, site);
 
     LLVMTypeRef type = us_wide_type(w, LLVMTypeOf(site->in));
-    LLVMValueRef result = us_variable(ir, type), address = us_built(w, pointer, site->copy);
+    LLVMValueRef result = us_variable(ir, type), address = us_as_built(w, pointer, site->copy);
     LLVMBuildStore(ir->builder, LLVMConstNull(type), result);
     LLVMBasicBlockRef after = us_begin_if_reached(w, site);
     LLVMValueRef found = owned               ? update_plainly(w, site, op, address)

@@ -22,7 +22,7 @@ static reach reach_of(const us_widener *w, LLVMValueRef term, unsigned side, uns
     int64_t stride = us_shape_of(w->shapes, LLVMGetOperand(term, side)).stride;
     LLVMValueRef sides[2];
     for (unsigned i = 0; i < 2; i++)
-        sides[i] = LLVMBuildFreeze(b, us_built(w, LLVMGetOperand(term, i), copy), "");
+        sides[i] = LLVMBuildFreeze(b, us_as_built(w, LLVMGetOperand(term, i), copy), "");
     LLVMTypeRef type = LLVMTypeOf(sides[0]);
 
     /* Lanes that move away from the bound are good until they wrap round. */
@@ -68,7 +68,7 @@ static LLVMValueRef holds_for_vector(const us_widener *w, LLVMValueRef term, uns
     if (side >= 0)
         return covers(w->ir, reach_of(w, term, side, copy), w->width);
     if (us_is_uniform(us_shape_of(w->shapes, term)))
-        return LLVMBuildFreeze(b, us_built(w, term, copy), "");
+        return LLVMBuildFreeze(b, us_as_built(w, term, copy), "");
     LLVMValueRef lanes = LLVMBuildFreeze(b, us_wide(w, term, copy), "");
     return LLVMBuildNot(b, us_any(w, LLVMBuildNot(b, lanes, "")), "");
 }

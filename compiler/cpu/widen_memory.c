@@ -349,14 +349,14 @@ static LLVMValueRef butterfly(const access *a, LLVMValueRef pointer, LLVMValueRe
     const us_widener *w = a->w;
     LLVMBuilderRef b = w->ir->builder;
     LLVMValueRef step =
-        LLVMBuildFreeze(b, us_built(w, LLVMGetOperand(index, !id), a->site->copy), "");
+        LLVMBuildFreeze(b, us_as_built(w, LLVMGetOperand(index, !id), a->site->copy), "");
     LLVMValueRef first =
-        LLVMBuildXor(b, us_built(w, LLVMGetOperand(index, id), a->site->copy), step, "");
+        LLVMBuildXor(b, us_as_built(w, LLVMGetOperand(index, id), a->site->copy), step, "");
     first = LLVMBuildAnd(b, first, us_const_int(LLVMTypeOf(first), -(int64_t)w->width), "");
     first = LLVMBuildIntCast2(b, first, w->ir->i64,
                               us_opcode(LLVMGetOperand(pointer, 1)) != LLVMZExt, "");
     LLVMValueRef base =
-        us_advance(w, us_built(w, LLVMGetOperand(pointer, 0), a->site->copy), first, a->size);
+        us_advance(w, us_as_built(w, LLVMGetOperand(pointer, 0), a->site->copy), first, a->size);
     LLVMValueRef partners = LLVMBuildXor(
         b, us_lane_numbers(w->ir, w->ir->i32, w->width),
         us_splat(w->ir, LLVMBuildIntCast2(b, step, w->ir->i32, false, ""), w->width), "");
@@ -397,7 +397,7 @@ LLVMValueRef us_widen_load(const us_widener *w, const us_site *site)
 {
     if (us_shape_of(w->shapes, site->in).kind != US_SHAPE_EXACT)
         return widen_access(w, site);
-    return load_scalar(w, site, us_built(w, LLVMGetOperand(site->in, 0), site->copy));
+    return load_scalar(w, site, us_as_built(w, LLVMGetOperand(site->in, 0), site->copy));
 }
 
 void us_widen_store(const us_widener *w, const us_site *site)
@@ -417,7 +417,7 @@ void us_widen_store(const us_widener *w, const us_site *site)
     value = us_lane(w, value, site->copy, last);
     LLVMValueRef store = us_clone_instruction(ir, site->in);
     LLVMSetOperand(store, 0, value);
-    LLVMSetOperand(store, 1, us_built(w, pointer, site->copy));
+    LLVMSetOperand(store, 1, us_as_built(w, pointer, site->copy));
     us_end_if(ir, after);
 }
 

@@ -118,7 +118,7 @@ static LLVMValueRef wide_operand(const us_widener *w, const us_site *site, unsig
 static LLVMValueRef narrowest_operand(const us_widener *w, const us_site *site, unsigned index)
 {
     LLVMValueRef operand = LLVMGetOperand(site->in, index);
-    return us_is_uniform(us_shape_of(w->shapes, operand)) ? us_built(w, operand, site->copy)
+    return us_is_uniform(us_shape_of(w->shapes, operand)) ? us_as_built(w, operand, site->copy)
                                                           : wide_operand(w, site, index);
 }
 
@@ -128,7 +128,7 @@ static LLVMValueRef widen_check(const us_widener *w, const us_site *site, bool u
     if (uniform) {
         LLVMValueRef *operands = us_operands(w->ir, site->in);
         for (unsigned i = 0; i < LLVMGetNumArgOperands(site->in); i++)
-            operands[i] = us_built(w, LLVMGetOperand(site->in, i), site->copy);
+            operands[i] = us_as_built(w, LLVMGetOperand(site->in, i), site->copy);
         return us_build_scalar_check(ir, site->in, operands,
                                      site->reached ? LLVMConstAllOnes(ir->i1)
                                                    : us_any(w, site->mask));
@@ -164,7 +164,7 @@ static LLVMValueRef widen_math(const us_widener *w, const us_site *site, bool un
 {
     LLVMValueRef *operands = us_operands(w->ir, site->in);
     for (unsigned i = 0; i < LLVMGetNumArgOperands(site->in); i++)
-        operands[i] = (uniform ? us_built : us_wide)(w, LLVMGetOperand(site->in, i), site->copy);
+        operands[i] = (uniform ? us_as_built : us_wide)(w, LLVMGetOperand(site->in, i), site->copy);
     return us_cpu_build_math(w->ir, site->in, operands, uniform ? 1 : w->width,
                              w->kernel->target.vector_bits);
 }
@@ -350,7 +350,7 @@ static LLVMValueRef build_scalar(const us_widener *w, const us_site *site)
     bool strided = false;
     for (int i = 0; i < LLVMGetNumOperands(in); i++) {
         strided |= us_shape_of(w->shapes, LLVMGetOperand(in, i)).stride != 0;
-        LLVMSetOperand(copy, i, us_built(w, LLVMGetOperand(in, i), site->copy));
+        LLVMSetOperand(copy, i, us_as_built(w, LLVMGetOperand(in, i), site->copy));
     }
     if (!strided || (site->full && !us_map_get(&w->doubted, in)))
         return copy;

@@ -173,3 +173,8 @@ PATTERN(position_that_goes_back)
         if (i + get_global_size(0) < n + 24)
             out[ME] += in[i + get_global_size(0)];
 }
+
+PATTERN(nothing_but_undefined)
+{
+    __builtin_unreachable();
+}

@@ -107,6 +107,12 @@ static uint32_t position_that_goes_back(uint32_t i)
     return i < 3 ? input(ITEMS + i - 3) : 0;
 }
 
+static uint32_t nothing_but_undefined(uint32_t i)
+{
+    (void)i;
+    return 0;
+}
+
 typedef struct {
     const char *name;
     uint32_t (*expected)(uint32_t i);
@@ -127,6 +133,7 @@ static const pattern patterns[] = {
     PATTERN(phase_that_wraps, ITEMS),
     PATTERN(promise_hoisted_from_a_branch, ITEMS),
     PATTERN(position_that_goes_back, ITEMS),
+    PATTERN(nothing_but_undefined, ITEMS),
     PATTERN(return_before_barrier, ITEMS),
     PATTERN(scan_in_registers, ITEMS),
     PATTERN(leader_sums, ITEMS),
