@@ -6,6 +6,7 @@
  * Variables become values first, so that pointers can be traced also in unoptimised code. Nothing
  * here removes the last access to any byte of global or local memory. */
 #include "compiler/check/checker.h"
+#include "compiler/ir/passes.h"
 
 enum { UNROLLED_PIECES = 8, SROA_ROUNDS = 2 };
 
@@ -212,7 +213,7 @@ void us_check_simplify(us_ir *ir)
     /* A load that is hoisted now is checked once; a guarded one can no longer be moved. Stores that
      * are overwritten at once must go: for a hierarchical kernel, DPC++ has all items clear and
      * then fill one local object, which is harmless only because they end with the same values. */
-    us_ir_passes(ir, "function(sroa,scalarizer,instsimplify,unreachableblockelim,dce,dse,"
+    us_ir_passes(ir, "function(sroa,scalarizer,instsimplify," US_DROP_UNREACHABLE ",dce,dse,"
                      "loop-mssa(loop-rotate,licm<no-allowspeculation>),instsimplify,lcssa)");
     drop_promises(ir);
 }

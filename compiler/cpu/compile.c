@@ -13,8 +13,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define SCALARIZE "scalarizer<load-store>"
-
 static const char scalar_passes[] = "function(" US_ITEM_PASSES ")";
 
 static const char vector_passes[] =
@@ -76,7 +74,7 @@ static void prepare(us_cpu_kernel *k)
     k->traits.estimated_cost = us_estimate_cost(ir, &bounded);
     k->traits.bounded_cost = bounded ? k->traits.estimated_cost : 0;
     if (optimizes(k))
-        us_ir_passes(ir, "function(" SCALARIZE ",sroa," US_COMBINE ")");
+        us_ir_passes(ir, "function(" US_SCALARIZE ",sroa," US_COMBINE ")");
     us_specialize(ir, &k->variant->known, k->variant->sub_group_size);
     k->traits.useful_words =
         us_useful_words(ir) | (k->variant->checks ? us_check_useful_words(ir) : 0);
@@ -90,7 +88,7 @@ static void prepare(us_cpu_kernel *k)
     us_choose_width(k);
     us_lower_for_lanes(k);
     if (k->width > 1)
-        us_ir_passes(ir, "function(" SCALARIZE ",early-cse,simplifycfg)");
+        us_ir_passes(ir, "function(" US_SCALARIZE ",early-cse,simplifycfg)");
 
     us_mark_owned_memory(k);
 }
@@ -141,7 +139,7 @@ static void vectorize(us_cpu_kernel *k)
     us_lower_private_memory(k);
     us_cut_regions(k);
     if (k->width > 1) {
-        us_ir_passes(ir, "function(mem2reg,early-cse," US_COMBINE ",simplifycfg," SCALARIZE ")");
+        us_ir_passes(ir, "function(mem2reg,early-cse," US_COMBINE ",simplifycfg," US_SCALARIZE ")");
         us_normalize_items(k);
     }
     if (k->width > 1 && optimizes(k) && !k->independent) {

@@ -1,7 +1,10 @@
 #include "compiler/ir/ir.h"
 
 #include <llvm-c/Analysis.h>
+#include <llvm-c/Support.h>
 #include <llvm-c/Transforms/PassBuilder.h>
+#include <llvm/Config/llvm-config.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -93,8 +96,17 @@ static _Noreturn void fail_with(us_ir *ir, const char *what, char *cause, void (
                ir->info ? ir->info->name : "", what);
 }
 
+/* Before LLVM 20, a pipeline cannot say this. */
+static void set_pass_options(void)
+{
+    if (LLVM_VERSION_MAJOR < 20)
+        LLVMParseCommandLineOptions(2, (const char *[]){"understudy", "-scalarize-load-store"}, "");
+}
+
 void us_ir_passes(us_ir *ir, const char *pipeline)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, set_pass_options);
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
     LLVMErrorRef error = LLVMRunPasses(ir->module, pipeline, ir->machine, options);
     LLVMDisposePassBuilderOptions(options);

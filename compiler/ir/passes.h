@@ -1,9 +1,19 @@
 /* passes.h: rewrites of the inlined kernel that every target can use. */
 #pragma once
 #include "compiler/ir/ir.h"
+
 #include "compiler/specialization.h"
+#include <llvm/Config/llvm-config.h>
 
 #define US_COMBINE "instcombine<no-verify-fixpoint>"
+
+#if LLVM_VERSION_MAJOR >= 20
+#define US_SCALARIZE "scalarizer<load-store>"
+#define US_DROP_UNREACHABLE "unreachableblockelim"
+#else /* us_ir_passes has the scalarizer split loads and stores */
+#define US_SCALARIZE "scalarizer"
+#define US_DROP_UNREACHABLE "sccp"
+#endif
 
 /* LLVM's function passes for one work-item's code. Nothing here may move code between the two sides
  * of a branch on an id, as jump threading and unswitching do: lanes would then join late, or never.

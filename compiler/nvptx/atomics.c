@@ -86,19 +86,44 @@ static void make_system_wide(us_ir *ir, LLVMValueRef in)
 static void fence_before(us_ir *ir, LLVMValueRef in, LLVMAtomicOrdering order, scope s)
 {
     us_build_before(ir, in);
-    set_scope(ir, LLVMBuildFence(ir->builder, order, false, ""), s);
+    if (LLVM_VERSION_MAJOR >= 20) {
+        set_scope(ir, LLVMBuildFence(ir->builder, order, false, ""), s);
+        return;
+    }
+    static const char *const scopes[] = {[BLOCK] = "cta", [DEVICE] = "gpu", [SYSTEM] = "sys"};
+    bool sequential = order == LLVMAtomicOrderingSequentiallyConsistent;
+    const char *text = us_text(ir, "fence.%s.%s;", sequential ? "sc" : "acq_rel", scopes[s]);
+    LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(ir->context), NULL, 0, false);
+    LLVMValueRef code = LLVMGetInlineAsm(type, text, strlen(text), "~{memory}", strlen("~{memory}"),
+                                         true, false, LLVMInlineAsmDialectATT, false);
+    LLVMBuildCall2(ir->builder, type, code, NULL, 0, "");
 }
 
-static void lower_update(us_ir *ir, LLVMValueRef in, scope s)
+static void fence_around(us_ir *ir, LLVMValueRef in, LLVMAtomicOrdering order, scope s)
 {
-    LLVMAtomicOrdering order = LLVMGetOrdering(in);
     bool sequential = order == LLVMAtomicOrderingSequentiallyConsistent;
     if (order != LLVMAtomicOrderingMonotonic && order != LLVMAtomicOrderingAcquire)
         fence_before(ir, in, sequential ? order : LLVMAtomicOrderingRelease, s);
     if (order != LLVMAtomicOrderingMonotonic && order != LLVMAtomicOrderingRelease)
         fence_before(ir, LLVMGetNextInstruction(in), LLVMAtomicOrderingAcquire, s);
-    LLVMSetOrdering(in, LLVMAtomicOrderingMonotonic);
-    if (s == SYSTEM)
+}
+
+/* The back end has fences and ordered loads and stores from LLVM 20, and ordered compare-and-swap
+ * from 21. */
+static void lower_order(us_ir *ir, LLVMValueRef in, scope s)
+{
+    LLVMOpcode op = us_opcode(in);
+    if (op == LLVMAtomicCmpXchg) {
+        if (LLVM_VERSION_MAJOR < 21)
+            fence_around(ir, in, LLVMGetCmpXchgSuccessOrdering(in), s);
+    } else if (op == LLVMFence && LLVM_VERSION_MAJOR < 20) {
+        fence_before(ir, in, LLVMGetOrdering(in), s);
+        LLVMInstructionEraseFromParent(in);
+    } else if (op == LLVMAtomicRMW || LLVM_VERSION_MAJOR < 20) {
+        fence_around(ir, in, LLVMGetOrdering(in), s);
+        LLVMSetOrdering(in, LLVMAtomicOrderingMonotonic);
+    }
+    if (op == LLVMAtomicRMW && s == SYSTEM)
         make_system_wide(ir, in);
 }
 
@@ -119,7 +144,6 @@ void us_ptx_lower_atomics(us_ir *ir)
         bool widens = s == BLOCK && !is_fence && !is_local(in) &&
                       (us_opcode(in) == LLVMAtomicCmpXchg || us_opcode(in) == LLVMAtomicRMW);
         set_scope(ir, in, widens ? DEVICE : s);
-        if (us_opcode(in) == LLVMAtomicRMW)
-            lower_update(ir, in, s);
+        lower_order(ir, in, s);
     }
 }

@@ -1,4 +1,5 @@
 /* kernel.c: the entry, functions, and the instructions that move between blocks. */
+#include "compiler/ir/passes.h"
 #include "compiler/ptx/reader.h"
 
 #include <llvm-c/DebugInfo.h>
@@ -226,7 +227,7 @@ void us_ptx_read(us_ir *ir, const us_module_entry *kernel, bool lines)
     us_ir_inline(ir);
     ptx_add_stack(ir);
     end_threads_at_exits(ir);
-    us_ir_passes(ir, "function(unreachableblockelim,sroa<preserve-cfg>)");
+    us_ir_passes(ir, "function(" US_DROP_UNREACHABLE ",sroa<preserve-cfg>)");
     ptx_settle_nans(ir);
     ptx_recover_global_ids(ir);
     ptx_recover_pointers(ir);

@@ -9,6 +9,7 @@
  * A frame holds the function's parameters, its variables in memory, and the values that live across
  * its calls. */
 #include "compiler/ir/cfg.h"
+#include "compiler/ir/passes.h"
 #include "compiler/ir/pointers.h"
 #include "compiler/ptx/reader.h"
 #include "support/numbers.h"
@@ -275,8 +276,8 @@ static void enter_from_outside(const program *p, us_term call, us_term runner)
 static void isolate_calls(program *p)
 {
     us_ir *ir = p->ir;
-    us_ir_passes(ir,
-                 "function(unreachableblockelim,sroa<preserve-cfg>,lower-switch,fix-irreducible)");
+    us_ir_passes(ir, "function(" US_DROP_UNREACHABLE
+                     ",sroa<preserve-cfg>,lower-switch,fix-irreducible)");
     for (unsigned i = 0; i < p->all.count; i++) {
         routine *f = p->all.at[i];
         list_calls(p, f);
