@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Takes the figures of docs/checks/cost.md: the simulator's checks beside Intel's unchecked runtime.
+"""Takes the figures of docs/checks/cost.md: the checks beside Intel's unchecked runtime.
 
 Build the target `benchmarks` first, and keep the machine quiet. Prints Markdown tables.
 """
@@ -33,7 +33,7 @@ def peak_megabytes(command: str, scale: int) -> float:
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"failed: {command}")
-    return usage.ru_maxrss * 1024 / 1e6
+    return int(usage.ru_maxrss) * 1024 / 1e6
 
 
 def memory(commands: Commands, scales: list[int]) -> None:

@@ -94,8 +94,8 @@ def bandwidth_shares(commands: Commands, ours: Results) -> None:
     for _ in range(3):
         output = subprocess.check_output(commands.peer("bandwidth"), shell=True, text=True)
         for line in output.splitlines():
-            name, rate = line.split()
-            ceilings[name] = max(ceilings.get(name, 0), float(rate))
+            name, text = line.split()
+            ceilings[name] = max(ceilings.get(name, 0), float(text))
     rows = []
     for name, (size, ceiling) in MEMORY_BOUND.items():
         rate, native = size / ours[name][0] / 1000, ceilings[ceiling]

@@ -186,7 +186,7 @@ namespace m = sycl;
 inline int env_int(const char *name, int fallback)
 {
     const char *text = std::getenv(name);
-    return text ? std::atoi(text) : fallback;
+    return text ? int(std::strtol(text, nullptr, 10)) : fallback;
 }
 // BENCH_SCALE multiplies the work: 1 suits a CPU, 16 a large GPU.
 inline const int scale = env_int("BENCH_SCALE", 1);
