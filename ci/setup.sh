@@ -4,8 +4,8 @@
 build_packages=(
     build-essential ca-certificates cmake ninja-build pkgconf
     clang-22 llvm-22-dev spirv-headers spirv-tools
-    libcmocka-dev libdw-dev libhwloc-dev libjansson-dev libmpfr-dev libsleef-dev libxxhash-dev
-    liblz4-dev libze-dev libzstd-dev
+    libcmocka-dev libdw-dev libjansson-dev liblz4-dev libmpfr-dev libsleef-dev libxxhash-dev
+    libze-dev libzstd-dev
 )
 
 step() {

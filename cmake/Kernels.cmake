@@ -1,6 +1,6 @@
 # Device code for the tests, examples and benchmarks.
 
-find_program(US_CLANG NAMES clang-22 clang-21 clang-20 REQUIRED)
+find_program(US_CLANG NAMES clang-22 clang-21 clang-20 clang REQUIRED)
 
 # us_add_kernels(TARGET FILE.cl... [SUFFIX text] [OPTIONS flag...])
 # Compiles each file to FILE[SUFFIX].spv in this build folder before TARGET is built. A program
@@ -34,6 +34,9 @@ option(US_WITH_SYCL "Build the SYCL tests and benchmarks if DPC++ is there" ON)
 if(US_WITH_SYCL AND EXISTS ${US_DPCPP_DIR}/bin/icpx)
   set(US_HAVE_SYCL TRUE)
 endif()
+
+# For tests that are about kernels. Optimising SYCL's host code takes most of icpx's time.
+set(US_QUICK_O2 -O2 -Xarch_host -O0)
 
 # us_add_sycl_program(NAME FILE.cpp [flag...])
 # Builds NAME in this build folder with icpx -fsycl, as a user would, if DPC++ is there. Its target

@@ -31,8 +31,8 @@ set_tests_properties(cpu_switches PROPERTIES
   PASS_REGULAR_EXPRESSION "UNDERSTUDY_CPU_JAM is '2x', but must be X or XxY")
 
 us_add_test(cpu_debugging SYCL COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/debugging
-  $<TARGET_FILE:understudy> ${PROJECT_BINARY_DIR}/test/sycl/features_O2
-  ${PROJECT_SOURCE_DIR}/test/sycl/features.cpp)
+  $<TARGET_FILE:understudy> ${PROJECT_BINARY_DIR}/test/simulator/hazards
+  ${PROJECT_SOURCE_DIR}/test/simulator/hazards.cpp)
 
 us_add_test(cpu_emulated COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/emulated
   $<TARGET_FILE:understudy> $<TARGET_FILE:stencil>)

@@ -57,11 +57,3 @@ add_dependencies(nvptx_lowering compiler test_vectorizer_random_spv)
 set(language ${PROJECT_BINARY_DIR}/test/language)
 us_add_test(nvptx_files COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/assemble $<TARGET_FILE:understudy>
   ${US_PTXAS} ${here}/cuda_kernels_small.spv ${language}/reals.spv ${language}/groups.spv)
-
-# For ci/bundle: the same program as in test/sycl, small enough to carry.
-if(US_HAVE_SYCL)
-  add_custom_command(OUTPUT features DEPENDS ../sycl/features.cpp VERBATIM
-    COMMAND ${US_DPCPP_DIR}/bin/icpx -fsycl -O2 -fsycl-device-code-split=per_kernel
-            ${PROJECT_SOURCE_DIR}/test/sycl/features.cpp -o features)
-  add_custom_target(bundled_features DEPENDS features)
-endif()

@@ -15,7 +15,7 @@ us_add_kernels(language_features features.cl SUFFIX _O0 OPTIONS -O0 -g ${US_SPIR
 us_add_backend_tests(language.features_O0 DEVICES 1 ${backends}
   COMMAND $<TARGET_FILE:language_features> features_O0)
 
-us_add_sycl_program(icpx_O2 icpx.cpp -O2)
+us_add_sycl_program(icpx_O2 icpx.cpp ${US_QUICK_O2})
 us_add_sycl_program(icpx_O0 icpx.cpp -O0 -g)
 foreach(level O2 O0)
   us_add_backend_tests(language.icpx_${level} SYCL DEVICES 1 ${backends}

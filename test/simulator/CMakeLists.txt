@@ -19,8 +19,9 @@ foreach(backend cpu sim cuda level_zero)
   endif()
 endforeach()
 
+us_add_sycl_program(hazards hazards.cpp -O2 -g -fsycl-device-code-split=per_kernel)
+us_add_sycl_program(host_hazards host_hazards.cpp -O2 -g)
 foreach(name hazards host_hazards)
-  us_add_sycl_program(${name} ${name}.cpp -O2 -g -fsycl-device-code-split=per_kernel)
   us_add_test(sycl.${name} SYCL LABELS sim
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/score.py hazards ${CMAKE_CURRENT_BINARY_DIR}/${name}
             ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cpp -- $<TARGET_FILE:understudy> run --devices 4 --)

@@ -19,6 +19,7 @@ target_include_directories(differential_test PRIVATE ${CMAKE_CURRENT_BINARY_DIR}
 set_source_files_properties(reference.c PROPERTIES
   COMPILE_OPTIONS "-w;-O0;-fno-strict-aliasing;-ffp-contract=off;-fsigned-char")
 us_add_test(differential_test COMMAND differential_test)
+set_tests_properties(differential_test PROPERTIES COST 100) # the longest test starts first
 
 us_add_test_program(patterns_test patterns_test.c LIBRARIES test_fixture)
 us_add_kernels(patterns_test patterns.cl)
