@@ -34,3 +34,9 @@ if(NOT US_SANITIZE) # it replaces malloc, as the sanitizers do
   us_add_backend_tests(survive.no_memory DEVICES 2 BACKENDS cpu sim
     COMMAND $<TARGET_FILE:survive_no_memory>)
 endif()
+
+# The CPU and the simulator run all of that program's cases.
+foreach(case static-buffer-writes-back kernel-in-exit-handler forked-child-exits)
+  us_add_backend_tests(survive.${case} SYCL DEVICES 2 BACKENDS cuda level_zero
+    COMMAND ${PROJECT_BINARY_DIR}/test/sycl/pitfalls ${case})
+endforeach()

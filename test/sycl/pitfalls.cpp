@@ -9,12 +9,15 @@
 #include <atomic>
 #include <chrono>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <map>
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <sys/wait.h>
 #include <thread>
+#include <unistd.h>
 #include <vector>
 
 #define CHECK(condition) ((condition) ? void() : throw std::runtime_error("failed: " #condition))
@@ -105,6 +108,60 @@ void globalBufferAtExit()
         sycl::accessor out(*globalBuffer, handler, sycl::write_only, sycl::no_init);
         handler.parallel_for(out.size(), [=](size_t i) { out[i] = i; });
     });
+}
+
+void count(sycl::queue &queue, sycl::buffer<int> &buffer)
+{
+    queue.submit([&](sycl::handler &handler) {
+        sycl::accessor counts(buffer, handler);
+        handler.parallel_for(counts.size(), [=](size_t i) { counts[i]++; });
+    });
+}
+
+// Its destructor runs after that of a buffer over it, and fails the process unless all is counted.
+struct Counts {
+    int expected;
+    std::vector<int> values = std::vector<int>(1000);
+    pid_t owner = getpid();
+
+    ~Counts()
+    {
+        if (getpid() == owner && (values.front() != expected || values.back() != expected))
+            std::_Exit(1);
+    }
+};
+
+// The buffer is older than the first call, so it outlives whatever that call sets up for exit.
+void staticBufferWritesBack()
+{
+    static Counts counts{2};
+    static sycl::buffer<int> buffer(counts.values);
+    sycl::queue queue;
+    count(queue, buffer);
+    count(queue, buffer);
+}
+
+void kernelInExitHandler()
+{
+    static sycl::queue queue;
+    static Counts counts{2};
+    static sycl::buffer<int> buffer(counts.values);
+    count(queue, buffer);
+    CHECK(std::atexit([] { count(queue, buffer); }) == 0);
+}
+
+void forkedChildExits()
+{
+    static sycl::queue queue;
+    static Counts counts{2};
+    static sycl::buffer<int> buffer(counts.values);
+    count(queue, buffer);
+    pid_t child = fork();
+    if (child == 0)
+        std::exit(0);
+    int status = -1;
+    CHECK(waitpid(child, &status, 0) == child && status == 0);
+    count(queue, buffer);
 }
 
 void kernelsBehindHostTask()
@@ -263,6 +320,9 @@ const std::map<std::string, void (*)()> cases = {
     {"conditional-barriers", conditionalBarriers},
     {"error-exit-never-taken", errorExitNeverTaken},
     {"global-buffer-at-exit", globalBufferAtExit},
+    {"static-buffer-writes-back", staticBufferWritesBack},
+    {"kernel-in-exit-handler", kernelInExitHandler},
+    {"forked-child-exits", forkedChildExits},
     {"kernels-behind-host-task", kernelsBehindHostTask},
     {"host-operations-keep-order", hostOperationsKeepOrder},
     {"odd-fill-patterns", oddFillPatterns},
