@@ -1,7 +1,5 @@
 #include "runtime/memory/pool.h"
 
-#include "runtime/entry_points.h"
-#include "runtime/query.h"
 #include "runtime/scheduler/held.h"
 #include "support/fork.h"
 #include "support/numbers.h"
@@ -17,10 +15,10 @@ enum {
     LARGE_STEP = 4096,
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+pthread_mutex_t us_pools_lock = PTHREAD_MUTEX_INITIALIZER;
 static ur_usm_pool_handle_t pools;
 
-US_HOLD_ACROSS_FORK(lock, )
+US_HOLD_ACROSS_FORK(us_pools_lock, )
 
 /* Of a capacity, which is at least US_MEMORY_ALIGN. */
 static unsigned class_of(size_t capacity)
@@ -39,12 +37,6 @@ static size_t capacity_for(size_t size)
         return us_round_up(size, LARGE_STEP);
     size = us_round_up(size, US_MEMORY_ALIGN);
     return us_round_up(size, (size_t)1 << (61 - __builtin_clzll(size)));
-}
-
-static void raise_gauge(us_gauge *gauge, size_t bytes)
-{
-    gauge->now += bytes;
-    gauge->high = us_max(gauge->high, gauge->now);
 }
 
 static size_t shelf_count(ur_context_handle_t context)
@@ -138,7 +130,7 @@ static us_block *take_unused(const shape *wanted)
         us_block *block = *link;
         if (fits(block, wanted)) {
             *link = block->next_unused;
-            raise_gauge(&wanted->pool->used, block->capacity);
+            us_gauge_raise(&wanted->pool->used, block->capacity);
             return block;
         }
     }
@@ -174,13 +166,13 @@ static void put_back(us_block *block, us_marker *after, us_origin *origin)
         us_device_release(block->device);
     block->device = NULL;
 
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&us_pools_lock);
     pool->used.now -= block->capacity;
     if (!shelve(block, &out))
         expel(block, &out);
     if (pool->is_released && !pool->blocks)
         destroy(pool);
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&us_pools_lock);
     give_back(out, after, origin);
 }
 
@@ -199,10 +191,10 @@ void us_pool_free_exact(us_block *block, us_marker *after)
 static bool trim_all(void)
 {
     outgoing out = {0};
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&us_pools_lock);
     for (ur_usm_pool_handle_t pool = pools; pool; pool = pool->next)
         trim(pool, 0, &out);
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&us_pools_lock);
     bool has_trimmed = out.first;
     give_back(out, NULL, NULL);
     return has_trimmed;
@@ -235,14 +227,14 @@ static ur_result_t allocate_fresh(const shape *wanted, bool for_buffer, us_block
         return result;
     }
 
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&us_pools_lock);
     block->next = pool->blocks;
     if (pool->blocks)
         pool->blocks->previous = block;
     pool->blocks = block;
-    raise_gauge(&pool->reserved, block->capacity);
-    raise_gauge(&pool->used, block->capacity);
-    pthread_mutex_unlock(&lock);
+    us_gauge_raise(&pool->reserved, block->capacity);
+    us_gauge_raise(&pool->used, block->capacity);
+    pthread_mutex_unlock(&us_pools_lock);
     *out = block;
     return UR_RESULT_SUCCESS;
 }
@@ -268,10 +260,10 @@ static ur_result_t obtain(const shape *wanted, bool for_buffer, ur_queue_handle_
     if (*out)
         return UR_RESULT_SUCCESS;
 
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&us_pools_lock);
     bool is_full = pool->maximum_size && pool->used.now + wanted->capacity > pool->maximum_size;
     *out = is_full ? NULL : take_unused(wanted);
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&us_pools_lock);
     if (is_full)
         return us_fail(UR_RESULT_ERROR_OUT_OF_RESOURCES, "the pool is limited to %zu bytes",
                        pool->maximum_size);
@@ -326,16 +318,16 @@ static ur_result_t create(ur_context_handle_t context, ur_usm_pool_handle_t *out
 
 ur_result_t us_pool_create_own(ur_context_handle_t context, ur_usm_pool_handle_t *out)
 {
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&us_pools_lock);
     ur_result_t result = create(context, out);
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&us_pools_lock);
     return result;
 }
 
 void us_pools_destroy(ur_context_handle_t context)
 {
     outgoing out = {0};
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&us_pools_lock);
     for (ur_usm_pool_handle_t pool = pools, next; pool; pool = next) {
         next = pool->next;
         if (pool->context != context)
@@ -344,82 +336,39 @@ void us_pools_destroy(ur_context_handle_t context)
             expel(pool->blocks, &out);
         destroy(pool);
     }
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&us_pools_lock);
     give_back(out, NULL, NULL);
 }
 
-static ur_result_t device_pool(ur_context_handle_t context, ur_device_handle_t device,
-                               bool is_default, ur_usm_pool_handle_t *out)
+ur_result_t us_pool_of_device(ur_context_handle_t context, ur_device_handle_t device,
+                              bool is_default, ur_usm_pool_handle_t *out)
 {
     uint32_t index;
     US_TRY(us_context_home(context, device, &index));
     us_home *home = &context->homes[index];
     ur_result_t result = UR_RESULT_SUCCESS;
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&us_pools_lock);
     if (!home->default_pool)
         result = create(context, &home->default_pool);
     *out = is_default || !home->current_pool ? home->default_pool : home->current_pool;
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&us_pools_lock);
     return result;
 }
 
-ur_result_t us_pool_current(ur_context_handle_t context, ur_device_handle_t device,
-                            ur_usm_pool_handle_t *out)
+void us_pool_trim(ur_usm_pool_handle_t pool, size_t bytes_to_keep)
 {
-    return device_pool(context, device, false, out);
+    outgoing out = {0};
+    pthread_mutex_lock(&us_pools_lock);
+    trim(pool, bytes_to_keep - us_min(bytes_to_keep, pool->used.now), &out);
+    pthread_mutex_unlock(&us_pools_lock);
+    give_back(out, NULL, NULL);
 }
 
-static ur_result_t create_for_program(ur_context_handle_t context, const ur_usm_pool_desc_t *desc,
-                                      bool is_stream_ordered, ur_usm_pool_handle_t *out)
+void us_pool_abandon(ur_usm_pool_handle_t pool)
 {
-    if (us_find_extension(desc->pNext, UR_STRUCTURE_TYPE_USM_POOL_BUFFER_DESC))
-        return us_fail(UR_RESULT_ERROR_UNSUPPORTED_FEATURE,
-                       "a pool cannot be made over the program's memory");
-    const ur_usm_pool_limits_desc_t *limits =
-        us_find_extension(desc->pNext, UR_STRUCTURE_TYPE_USM_POOL_LIMITS_DESC);
-    US_TRY(us_pool_create_own(context, out));
-    ur_usm_pool_handle_t pool = *out;
-    us_context_retain(context);
-    pool->is_own = false;
-    pool->flags = desc->flags;
-    /* SYCL's memory_pool passes its maximum_size and initial_threshold in these two. */
-    if (limits && is_stream_ordered) {
-        pool->maximum_size = limits->maxPoolableSize;
-        pool->threshold = limits->minDriverAllocSize;
-    } else if (limits) {
-        pool->largest_kept = limits->maxPoolableSize;
-    }
-    return UR_RESULT_SUCCESS;
-}
-
-ur_result_t us_urUSMPoolCreate(ur_context_handle_t context, ur_usm_pool_desc_t *desc,
-                               ur_usm_pool_handle_t *out)
-{
-    return create_for_program(context, desc, false, out);
-}
-
-ur_result_t us_urUSMPoolCreateExp(ur_context_handle_t context, ur_device_handle_t device,
-                                  ur_usm_pool_desc_t *desc, ur_usm_pool_handle_t *out)
-{
-    uint32_t home;
-    US_TRY(us_context_home(context, device, &home));
-    return create_for_program(context, desc, true, out);
-}
-
-ur_result_t us_urUSMPoolRetain(ur_usm_pool_handle_t pool)
-{
-    if (!pool->is_own)
-        us_object_retain(&pool->object);
-    return UR_RESULT_SUCCESS;
-}
-
-ur_result_t us_urUSMPoolRelease(ur_usm_pool_handle_t pool)
-{
-    if (pool->is_own || !us_object_release(&pool->object))
-        return UR_RESULT_SUCCESS;
     ur_context_handle_t context = pool->context;
     outgoing out = {0};
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&us_pools_lock);
     for (uint32_t i = 0; i < context->home_count; i++)
         if (context->homes[i].current_pool == pool)
             context->homes[i].current_pool = NULL;
@@ -427,109 +376,6 @@ ur_result_t us_urUSMPoolRelease(ur_usm_pool_handle_t pool)
     trim(pool, 0, &out);
     if (!pool->blocks)
         destroy(pool);
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&us_pools_lock);
     give_back(out, NULL, NULL);
-    us_context_release(context);
-    return UR_RESULT_SUCCESS;
-}
-
-ur_result_t us_urUSMPoolDestroyExp(ur_context_handle_t context, ur_device_handle_t device,
-                                   ur_usm_pool_handle_t pool)
-{
-    (void)device;
-    US_TRY(us_context_match(context, pool->context, "pool"));
-    return us_urUSMPoolRelease(pool);
-}
-
-ur_result_t us_urUSMPoolGetDefaultDevicePoolExp(ur_context_handle_t context,
-                                                ur_device_handle_t device,
-                                                ur_usm_pool_handle_t *out)
-{
-    return device_pool(context, device, true, out);
-}
-
-ur_result_t us_urUSMPoolGetDevicePoolExp(ur_context_handle_t context, ur_device_handle_t device,
-                                         ur_usm_pool_handle_t *out)
-{
-    return device_pool(context, device, false, out);
-}
-
-ur_result_t us_urUSMPoolSetDevicePoolExp(ur_context_handle_t context, ur_device_handle_t device,
-                                         ur_usm_pool_handle_t pool)
-{
-    uint32_t home;
-    US_TRY(us_context_match(context, pool->context, "pool"));
-    US_TRY(us_context_home(context, device, &home));
-    pthread_mutex_lock(&lock);
-    context->homes[home].current_pool = pool;
-    pthread_mutex_unlock(&lock);
-    return UR_RESULT_SUCCESS;
-}
-
-ur_result_t us_urUSMPoolTrimToExp(ur_context_handle_t context, ur_device_handle_t device,
-                                  ur_usm_pool_handle_t pool, size_t bytes_to_keep)
-{
-    (void)device;
-    US_TRY(us_context_match(context, pool->context, "pool"));
-    us_retire_reap(context);
-    outgoing out = {0};
-    pthread_mutex_lock(&lock);
-    trim(pool, bytes_to_keep - us_min(bytes_to_keep, pool->used.now), &out);
-    pthread_mutex_unlock(&lock);
-    give_back(out, NULL, NULL);
-    return UR_RESULT_SUCCESS;
-}
-
-static size_t *figure(ur_usm_pool_handle_t pool, ur_usm_pool_info_t property)
-{
-    switch (property) {
-    case UR_USM_POOL_INFO_RELEASE_THRESHOLD_EXP: return &pool->threshold;
-    case UR_USM_POOL_INFO_MAXIMUM_SIZE_EXP: return &pool->maximum_size;
-    case UR_USM_POOL_INFO_RESERVED_CURRENT_EXP: return &pool->reserved.now;
-    case UR_USM_POOL_INFO_RESERVED_HIGH_EXP: return &pool->reserved.high;
-    case UR_USM_POOL_INFO_USED_CURRENT_EXP: return &pool->used.now;
-    case UR_USM_POOL_INFO_USED_HIGH_EXP: return &pool->used.high;
-    default: return NULL;
-    }
-}
-
-ur_result_t us_urUSMPoolGetInfo(ur_usm_pool_handle_t pool, ur_usm_pool_info_t property,
-                                size_t capacity, void *value, size_t *size)
-{
-    us_query query = {capacity, value, size};
-    if (property == UR_USM_POOL_INFO_REFERENCE_COUNT)
-        return us_answer_references(query, &pool->object);
-    if (property == UR_USM_POOL_INFO_CONTEXT)
-        return us_answer_pointer(query, pool->context);
-    if (!figure(pool, property))
-        return us_no_answer(property);
-    us_retire_reap(pool->context);
-    pthread_mutex_lock(&lock);
-    size_t bytes = *figure(pool, property);
-    pthread_mutex_unlock(&lock);
-    return us_answer_u64(query, bytes);
-}
-
-ur_result_t us_urUSMPoolGetInfoExp(ur_usm_pool_handle_t pool, ur_usm_pool_info_t property,
-                                   void *value, size_t *size)
-{
-    return us_urUSMPoolGetInfo(pool, property, SIZE_MAX, value, size);
-}
-
-ur_result_t us_urUSMPoolSetInfoExp(ur_usm_pool_handle_t pool, ur_usm_pool_info_t property,
-                                   void *value, size_t size)
-{
-    if (property != UR_USM_POOL_INFO_RELEASE_THRESHOLD_EXP &&
-        property != UR_USM_POOL_INFO_RESERVED_HIGH_EXP &&
-        property != UR_USM_POOL_INFO_USED_HIGH_EXP)
-        return us_fail(UR_RESULT_ERROR_UNSUPPORTED_ENUMERATION, "property %u cannot be set",
-                       property);
-    if (size < sizeof(size_t))
-        return us_fail(UR_RESULT_ERROR_INVALID_SIZE, "the value must be a size_t");
-    pthread_mutex_lock(&lock);
-    memcpy(figure(pool, property), value, sizeof(size_t));
-    raise_gauge(&pool->reserved, 0);
-    raise_gauge(&pool->used, 0);
-    pthread_mutex_unlock(&lock);
-    return UR_RESULT_SUCCESS;
 }

@@ -9,10 +9,19 @@
 #pragma once
 #include "runtime/context.h"
 #include "runtime/memory/blocks.h"
+#include "support/numbers.h"
 
 typedef struct {
     size_t now, high;
 } us_gauge;
+
+static inline void us_gauge_raise(us_gauge *gauge, size_t bytes)
+{
+    gauge->now += bytes;
+    gauge->high = us_max(gauge->high, gauge->now);
+}
+
+extern pthread_mutex_t us_pools_lock;
 
 struct ur_usm_pool_handle_t_ {
     us_object object;
@@ -41,9 +50,14 @@ typedef struct {
 ur_result_t us_pool_create_own(ur_context_handle_t context, ur_usm_pool_handle_t *out);
 void us_pools_destroy(ur_context_handle_t context);
 
-/* The pool that serves the device's stream-ordered allocations. Borrowed. */
-ur_result_t us_pool_current(ur_context_handle_t context, ur_device_handle_t device,
-                            ur_usm_pool_handle_t *out);
+/* The pool that serves the device's stream-ordered allocations, now or by default. Borrowed. */
+ur_result_t us_pool_of_device(ur_context_handle_t context, ur_device_handle_t device,
+                              bool is_default, ur_usm_pool_handle_t *out);
+
+/* Gives back unused blocks until the pool has that many bytes, or only blocks in use. */
+void us_pool_trim(ur_usm_pool_handle_t pool, size_t bytes_to_keep);
+/* After the program's last release: the pool ends with its last block. */
+void us_pool_abandon(ur_usm_pool_handle_t pool);
 
 /* If `queue` is not NULL, the memory may be in use until that queue's earlier commands end. */
 ur_result_t us_pool_allocate(ur_usm_pool_handle_t pool, const us_wish *wish,

@@ -177,7 +177,7 @@ static ur_result_t enqueue_allocation(ur_queue_handle_t queue, ur_usm_pool_handl
         .kind = kind, .size = size, .device = kind == US_MEMORY_HOST ? NULL : queue->device};
     US_TRY(check_wish(&wish));
     if (!pool)
-        US_TRY(us_pool_current(queue->context, queue->device, &pool));
+        US_TRY(us_pool_of_device(queue->context, queue->device, false, &pool));
     US_TRY(us_context_match(queue->context, pool->context, "pool"));
     us_block *block;
     US_TRY(us_pool_allocate(pool, &wish, queue, &block));

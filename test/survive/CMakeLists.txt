@@ -31,8 +31,7 @@ us_add_test(survive.interrupt COMMAND survive_interrupt $<TARGET_FILE:understudy
 
 if(NOT US_SANITIZE) # it replaces malloc, as the sanitizers do
   us_add_process_test(no_memory failing_allocator.c tour.c)
-  us_add_backend_tests(survive.no_memory DEVICES 2 BACKENDS cpu sim
-    COMMAND $<TARGET_FILE:survive_no_memory>)
+  us_add_backend_tests(survive.no_memory DEVICES 2 COMMAND $<TARGET_FILE:survive_no_memory>)
 endif()
 
 # The CPU and the simulator run all of that program's cases.

@@ -24,9 +24,9 @@ void *__libc_memalign(size_t alignment, size_t size);
 void __libc_free(void *memory);
 // NOLINTEND(bugprone-reserved-identifier)
 
-enum { MOST_FRAMES = 24, TOLD_FRAMES = 5, MOST_LIVE = 1 << 14 };
+enum { MOST_FRAMES = 64, TOLD_FRAMES = 5, MOST_LIVE = 1 << 14 };
 
-typedef enum { OTHER, PRODUCT, C_LIBRARY, TEST } code_owner;
+typedef enum { OTHER, PRODUCT, DRIVER, C_LIBRARY, TEST } code_owner;
 
 typedef struct {
     uint64_t hash, site;
@@ -61,6 +61,8 @@ static code_owner owner_of(void *code)
     const char *path = library->l_name;
     if (!*path)
         return TEST;
+    if (strstr(path, "/understudy/driver_"))
+        return DRIVER;
     if (strstr(path, "/libur_loader.") || strstr(path, "/lib/understudy/"))
         return PRODUCT;
     return strstr(path, "/libc.so") || strstr(path, "/libjansson") || strstr(path, "/libxxhash")
@@ -88,6 +90,9 @@ static bool trace(call_stack *stack)
             return false;
     if (caller == stack->depth || owner_of(stack->frames[caller]) != PRODUCT)
         return false;
+    for (int i = caller; i < stack->depth; i++)
+        if (owner_of(stack->frames[i]) == DRIVER)
+            return false;
     stack->hash = 1;
     for (int i = first; i < stack->depth && i < caller + TOLD_FRAMES; i++) {
         const struct link_map *library = library_of(stack->frames[i]);
@@ -113,7 +118,7 @@ static const call_stack *find_seen(uint64_t hash)
 static bool must_fail(void *caller, uint64_t *site)
 {
     *site = 0;
-    if (!is_watching || is_inside || owner_of(caller) == OTHER || owner_of(caller) == TEST)
+    if (!is_watching || is_inside || (owner_of(caller) != PRODUCT && owner_of(caller) != C_LIBRARY))
         return false;
     call_stack stack;
     is_inside = true;
