@@ -6,7 +6,8 @@ us_add_test_program(survive_model model/model_test.c model/actions.c model/order
   model/steps.c model/world.c LIBRARIES test_fixture us_support KERNELS model/model.cl)
 add_dependencies(stress_programs survive_model)
 set(model $<TARGET_FILE:survive_model>)
-us_add_backend_tests(survive.model LABELS stress once COMMAND ${model} 10000)
+us_add_backend_tests(survive.model BACKENDS cpu sim LABELS stress once COMMAND ${model} 10000)
+us_add_backend_tests(survive.model BACKENDS cuda level_zero COMMAND ${model} 10000)
 us_add_backend_tests(survive.long_model BACKENDS cpu COMMAND ${model} 1000000)
 us_add_backend_tests(survive.long_model BACKENDS sim COMMAND ${model} 100000)
 

@@ -11,8 +11,8 @@ enum { GROUP = 10 };
 typedef struct {
     ur_context_handle_t context;
     ur_queue_handle_t any_order, in_order;
-    ur_program_handle_t object, linked, program;
-    ur_kernel_handle_t increment, reverse;
+    ur_program_handle_t object, linked, program, ptx;
+    ur_kernel_handle_t increment, reverse, answer;
     ur_mem_handle_t buffer, part;
     ur_usm_pool_handle_t pool;
     ur_physical_mem_handle_t physical;
@@ -144,6 +144,32 @@ static ur_result_t read_a_variable(handles *h)
     return UR_RESULT_SUCCESS;
 }
 
+static ur_result_t run_ptx(handles *h)
+{
+    static const char text[] = ".version 7.0\n.target sm_52\n.address_size 64\n"
+                               ".visible .entry answer(.param .u64 out) {\n"
+                               "  .reg .u64 to;\n"
+                               "  ld.param.u64 to, [out];\n"
+                               "  st.u32 [to], 42;\n"
+                               "}\n";
+    ur_backend_t backend;
+    US_TRY(urPlatformGetInfo(fixture.platform, UR_PLATFORM_INFO_BACKEND, sizeof backend, &backend,
+                             NULL));
+    if (backend == UR_BACKEND_LEVEL_ZERO)
+        return UR_RESULT_SUCCESS;
+    US_TRY(urProgramCreateWithBinary(h->context, 1, &fixture.devices[1], &(size_t){sizeof text},
+                                     &(const uint8_t *){(const uint8_t *)text}, NULL, &h->ptx));
+    US_TRY(urProgramBuildExp(h->ptx, 1, &fixture.devices[1], NULL));
+    US_TRY(urKernelCreate(h->ptx, "answer", &h->answer));
+    US_TRY(urKernelSetArgMemObj(h->answer, 0, NULL, h->buffer));
+    US_TRY(urEnqueueKernelLaunch(h->in_order, h->answer, 1, NULL, &(size_t){1}, NULL, 0, NULL, 0,
+                                 NULL, NULL));
+    US_TRY(
+        urEnqueueMemBufferRead(h->in_order, h->buffer, true, 0, BYTES, h->results, 0, NULL, NULL));
+    assert_int_equal(h->results[0], 42);
+    return UR_RESULT_SUCCESS;
+}
+
 static ur_result_t map_virtual_memory(handles *h)
 {
     size_t size;
@@ -170,6 +196,7 @@ static ur_result_t work(handles *h, us_bytes il)
     US_TRY(replay(h));
     US_TRY(go_through_usm(h));
     US_TRY(read_a_variable(h));
+    US_TRY(run_ptx(h));
     US_TRY(map_virtual_memory(h));
     return urQueueFinish(h->any_order);
 }
@@ -187,6 +214,8 @@ static void release_all(handles *h)
     RELEASE(urMemRelease, h->buffer);
     RELEASE(urKernelRelease, h->increment);
     RELEASE(urKernelRelease, h->reverse);
+    RELEASE(urKernelRelease, h->answer);
+    RELEASE(urProgramRelease, h->ptx);
     RELEASE(urProgramRelease, h->program);
     RELEASE(urProgramRelease, h->linked);
     RELEASE(urProgramRelease, h->object);
