@@ -10,11 +10,13 @@
 #include "support/numbers.h"
 
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <sys/sysinfo.h>
 
 static struct {
     uint64_t requests, host_bytes, guarded_count;
     us_allocation *oldest_freed, *latest_freed; /* which commands may still use */
+    atomic_bool had_large;
 } memory;
 
 static us_view view_for(us_memory_kind kind, bool for_buffer)
@@ -78,6 +80,8 @@ static us_allocation *create(uint32_t device, const us_allocation_request *reque
     allocation->starts_defined = request->kind != US_MEMORY_DEVICE ||
                                  (us_sim.settings.machine.gpu_aware_mpi && !request->for_buffer);
     allocation->made_at = request->origin;
+    if (request->size > INT32_MAX)
+        memory.had_large = true;
     memory.guarded_count += view == US_VIEW_GUARDED;
     us_host_access_arm();
     return allocation;
@@ -182,6 +186,13 @@ uint64_t us_sim_free_bytes(us_unit *unit)
     uint64_t left = unit->info.memory_bytes - unit->used_bytes;
     us_sim_unlock();
     return left;
+}
+
+bool us_sim_memory_is_small(void)
+{
+    /* Under a simulated driver there are no buffers. */
+    return !memory.had_large &&
+           !(us_sim.host.has_large_host_buffer && us_sim.host.has_large_host_buffer());
 }
 
 bool us_memory_any_guarded(void)

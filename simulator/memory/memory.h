@@ -9,6 +9,7 @@ void us_sim_free(us_unit *unit, us_memory_kind kind, void *memory, size_t size, 
 void us_sim_free_after(us_unit *unit, us_memory_kind kind, void *memory, size_t size,
                        us_marker *after, us_origin *origin);
 uint64_t us_sim_free_bytes(us_unit *unit);
+bool us_sim_memory_is_small(void); /* see US_FACT_SMALL_ALLOCATIONS */
 
 /* Memory that is in no account and counts as written; us_memory_drop ends it. It holds a program's
  * variables, or is a reservation of addresses. NULL without memory. */

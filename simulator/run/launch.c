@@ -3,6 +3,7 @@
 #include "backends/native_cpu/pool.h"
 #include "simulator/hazard/plain_memory.h"
 #include "simulator/kernel/checks.h"
+#include "simulator/memory/memory.h"
 #include "simulator/run/program.h"
 #include "simulator/state.h"
 #include "support/numbers.h"
@@ -120,6 +121,8 @@ ur_result_t us_launch_prepare(us_unit *unit, const us_launch *launch, us_command
         .dynamic_local_bytes = launch->dynamic_local_bytes,
         .local_size_is_free = launch->local_size_is_free,
         .cooperative = launch->cooperative,
+        /* The checks must see an index that wraps. */
+        .small_allocations = !us_kernel_checks() && us_sim_memory_is_small(),
     };
     us_log log = {0};
     compiling++;
