@@ -66,8 +66,8 @@ static uint32_t bound_for(const lanes *l, uint32_t set, uint16_t region)
     for (uint32_t lane = 0; lane < l->plan->width; lane++)
         differences |= l->region[lane] ^ region;
     if (differences)
-        EACH_LANE(set, lane)
-    set &= ~((uint32_t)(l->region[lane] != region) << lane);
+        EACH_LANE (set, lane)
+            set &= ~((uint32_t)(l->region[lane] != region) << lane);
     return set;
 }
 
@@ -90,8 +90,8 @@ static uint32_t fold(us_meeting meeting, uint32_t a, uint32_t b)
 static uint32_t holders_of(const uint64_t *values, uint32_t set, uint64_t value)
 {
     uint32_t holders = 0;
-    EACH_LANE(set, lane)
-    holders |= (uint32_t)(values[lane] == value) << lane;
+    EACH_LANE (set, lane)
+        holders |= (uint32_t)(values[lane] == value) << lane;
     return holders;
 }
 
@@ -101,12 +101,13 @@ static void exchange(const lanes *l, uint32_t met, us_meeting meeting)
     memcpy(offered, l->value, l->plan->width * sizeof *offered);
     uint32_t common = meeting == US_MEET_BALLOT ? met & ~holders_of(offered, met, 0)
                                                 : (uint32_t)offered[first_of(met)];
-    EACH_LANE(meeting >= US_MEET_ADD ? met & (met - 1) : 0, lane)
-    common = fold(meeting, common, offered[lane]);
-    EACH_LANE(met, lane)
-    l->value[lane] = meeting == US_MEET_SHUFFLE ? offered[l->argument[lane] & (l->plan->width - 1)]
-                     : meeting == US_MEET_MATCH ? holders_of(offered, met, offered[lane])
-                                                : common;
+    EACH_LANE (meeting >= US_MEET_ADD ? met & (met - 1) : 0, lane)
+        common = fold(meeting, common, offered[lane]);
+    EACH_LANE (met, lane)
+        l->value[lane] = meeting == US_MEET_SHUFFLE
+                             ? offered[l->argument[lane] & (l->plan->width - 1)]
+                         : meeting == US_MEET_MATCH ? holders_of(offered, met, offered[lane])
+                                                    : common;
 }
 
 /* Lanes meet if they ask for the same with the same mask, wherever they are in the code. If those
@@ -119,9 +120,10 @@ static void hold_meetings(const lanes *l)
             uint32_t members = l->members[first_of(left)];
             us_meeting meeting = stop_of(l, first_of(left))->detail;
             met = 0;
-            EACH_LANE(left, lane)
-            met |= (uint32_t)(l->members[lane] == members && stop_of(l, lane)->detail == meeting)
-                   << lane;
+            EACH_LANE (left, lane)
+                met |=
+                    (uint32_t)(l->members[lane] == members && stop_of(l, lane)->detail == meeting)
+                    << lane;
             if (members & state->living & ~met && (!pass || state->ready || state->asleep))
                 continue;
             if (meeting != US_MEET_SYNC)
@@ -172,8 +174,8 @@ static void open_if_complete(us_turns *t, uint32_t number)
         if (l.state->waits != number + 1)
             continue;
         bool is_named = stop_of(&l, first_of(l.state->at_barrier))->kind != US_STOP_BARRIER;
-        EACH_LANE(is_named ? l.state->at_barrier : 0, lane)
-        l.value[lane] = barrier->votes;
+        EACH_LANE (is_named ? l.state->at_barrier : 0, lane)
+            l.value[lane] = barrier->votes;
         t->passed |= !is_named;
         release(&l);
     }
@@ -190,8 +192,8 @@ static void arrive(us_turns *t, const lanes *l)
     us_named_barrier *barrier = &t->barriers[number];
     barrier->arrivals++;
     barrier->expected = is_named ? us_divide_up(l->members[first], t->plan->width) : 0;
-    EACH_LANE(is_named ? l->state->at_barrier : 0, lane)
-    barrier->votes += l->value[lane] != 0;
+    EACH_LANE (is_named ? l->state->at_barrier : 0, lane)
+        barrier->votes += l->value[lane] != 0;
     l->state->waits = number + 1;
     if (kind == US_STOP_ARRIVE)
         release(l);
@@ -235,8 +237,7 @@ static bool put_to_sleep(const lanes *l, uint32_t set, uint32_t patience)
 {
     sub_group *state = l->state;
     uint32_t repeating = 0;
-    EACH_LANE(set, lane)
-    {
+    EACH_LANE (set, lane) {
         repeating |= (uint32_t)(l->argument[lane] != 0) << lane;
         l->argument[lane] = 0;
     }

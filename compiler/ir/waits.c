@@ -5,9 +5,9 @@
  *                                                            WAIT(!%v, patience)
  *                                                            br %v, done, loop
  *
- * A loop may wait if its end depends on an atomic or volatile read. Left alone are those that get
- * on by themselves (retries of a compare-and-swap, draws from a counter), and those with a barrier
- * in every round. */
+ * A loop may wait if its end depends on an atomic or volatile read, or on any read if it has a
+ * fence. Left alone are those that get on by themselves (retries of a compare-and-swap, draws from
+ * a counter), and those with a barrier in every round. */
 #include "compiler/ir/build.h"
 #include "compiler/ir/builtins.h"
 #include "compiler/ir/cfg.h"
@@ -23,7 +23,8 @@ typedef struct {
     const us_block *latch;
     us_map seen;
     us_values causes; /* the instructions of the loop on which its end depends */
-    bool has_branches, has_stores;
+    bool has_fence;
+    bool has_branches, has_stores; /* among the causes */
 } search;
 
 #define EACH_LOOP_BLOCK(s, block)                                                       \
@@ -128,11 +129,11 @@ static bool only_draws(const search *s, LLVMValueRef atomic)
          LLVMGetAtomicRMWBinOp(atomic) != LLVMAtomicRMWBinOpSub) ||
         !LLVMIsAConstantInt(LLVMGetOperand(atomic, 1)) || LLVMIsNull(LLVMGetOperand(atomic, 1)))
         return false;
-    EACH_LOOP_BLOCK(s, block)
-    US_EACH_IN_BLOCK (block->llvm, in)
-        if (in != atomic && us_opcode(in) == LLVMAtomicRMW && !LLVMGetFirstUse(in) &&
-            us_access_pointer(in) == us_access_pointer(atomic))
-            return false;
+    EACH_LOOP_BLOCK (s, block)
+        US_EACH_IN_BLOCK (block->llvm, in)
+            if (in != atomic && us_opcode(in) == LLVMAtomicRMW && !LLVMGetFirstUse(in) &&
+                us_access_pointer(in) == us_access_pointer(atomic))
+                return false;
     return true;
 }
 
@@ -149,8 +150,8 @@ static void add_branches(search *s)
     if (s->has_branches)
         return;
     s->has_branches = true;
-    EACH_LOOP_BLOCK(s, block)
-    add_cause(s, us_block_condition(block));
+    EACH_LOOP_BLOCK (s, block)
+        add_cause(s, us_block_condition(block));
 }
 
 static void add_stores(search *s)
@@ -159,10 +160,10 @@ static void add_stores(search *s)
         return;
     s->has_stores = true;
     add_branches(s);
-    EACH_LOOP_BLOCK(s, block)
-    US_EACH_IN_BLOCK (block->llvm, in)
-        if (us_opcode(in) == LLVMStore)
-            add_cause(s, LLVMGetOperand(in, 0));
+    EACH_LOOP_BLOCK (s, block)
+        US_EACH_IN_BLOCK (block->llvm, in)
+            if (us_opcode(in) == LLVMStore)
+                add_cause(s, LLVMGetOperand(in, 0));
 }
 
 static bool may_be_private(LLVMValueRef pointer)
@@ -174,8 +175,9 @@ static bool may_be_private(LLVMValueRef pointer)
 /* Returns whether one of the causes is something that another item may change. */
 static bool find_causes(search *s)
 {
-    EACH_LOOP_BLOCK(s, block)
-    {
+    EACH_LOOP_BLOCK (s, block) {
+        US_EACH_IN_BLOCK (block->llvm, in)
+            s->has_fence |= us_opcode(in) == LLVMFence;
         if (!us_block_leaves(block, s->loop))
             continue;
         add_cause(s, us_block_condition(block));
@@ -185,7 +187,9 @@ static bool find_causes(search *s)
     bool waits = false;
     for (unsigned i = 0; i < s->causes.count; i++) {
         LLVMValueRef in = s->causes.at[i];
-        waits |= sees_others(in) && !only_draws(s, in);
+        waits |= sees_others(in) ? !only_draws(s, in)
+                                 : s->has_fence && us_opcode(in) == LLVMLoad &&
+                                       us_argument_offset(s->ir, in) < 0;
         if (us_opcode(in) == LLVMPHI && us_cfg_block_of(s->cfg, in) != s->loop->header)
             add_branches(s);
         if (us_opcode(in) == LLVMLoad && may_be_private(LLVMGetOperand(in, 0)))
@@ -240,7 +244,7 @@ static bool may_read_in_cycle(us_ir *ir)
     for (unsigned b = 0; b < cfg->blocks.count; b++) {
         const us_block *block = cfg->blocks.at[b];
         US_EACH_IN_BLOCK (block->llvm, in)
-            has_read |= sees_others(in);
+            has_read |= sees_others(in) || us_opcode(in) == LLVMFence;
         for (unsigned i = 0; i < block->successors.count && has_read; i++)
             if (block->successors.at[i]->index <= b)
                 return true;

@@ -56,8 +56,8 @@ us_term ptx_with_scope(ptx_reader *r, us_term atomic)
 
 static us_term qualify(ptx_reader *r, us_term access, unsigned size)
 {
-    /* PTX's memory model takes a volatile access for a relaxed one. */
-    bool is_volatile = ptx_has(r->s, PTX_volatile);
+    /* PTX's memory model takes a volatile access for a relaxed one; .cv also fetches anew. */
+    bool is_volatile = ptx_has(r->s, PTX_volatile) || ptx_has(r->s, PTX_cv);
     LLVMAtomicOrdering ordering =
         ptx_ordering(r->s, is_volatile ? LLVMAtomicOrderingMonotonic : LLVMAtomicOrderingNotAtomic);
     LLVMSetAlignment(access, size);

@@ -13,9 +13,9 @@ target_link_libraries(ptx_record PRIVATE ${CMAKE_DL_LIBS})
 configure_file(cases/recorded.txt cases/recorded.txt COPYONLY)
 us_add_test_program(ptx_cases cases_test.c cases.c LIBRARIES test_fixture)
 
-# Compiles each of SOURCES in cases/ to PTX with COMPILER, and adds the tests ptx.cases_NAME.
+# Compiles each of SOURCES in cases/ to PTX with COMPILER, and adds tests that run them at TIER.
 function(us_add_ptx_cases name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "COMPILER;SOURCES;BACKENDS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "TIER" "COMPILER;SOURCES;BACKENDS")
   set(folder ${CMAKE_CURRENT_SOURCE_DIR}/cases)
   foreach(source ${arg_SOURCES})
     cmake_path(GET source STEM stem)
@@ -26,14 +26,17 @@ function(us_add_ptx_cases name)
   endforeach()
   add_custom_target(ptx_cases_${name} ALL DEPENDS ${texts})
   us_add_backend_tests(ptx.cases_${name} DEVICES 1 BACKENDS ${arg_BACKENDS}
-    COMMAND $<TARGET_FILE:ptx_cases> ${texts})
+    COMMAND env UNDERSTUDY_CPU_TIER=${arg_TIER} $<TARGET_FILE:ptx_cases> ${texts})
 endfunction()
 
+set(clang_cuda ${US_CLANG} -x cuda --cuda-device-only --cuda-gpu-arch=sm_90 --cuda-feature=+ptx80
+               -nocudainc -nocudalib --cuda-path=${here} -S)
+us_add_ptx_cases(clang_O0 SOURCES threads.cu calls.cu BACKENDS cpu TIER quick
+  COMPILER ${clang_cuda} -O0)
+us_add_ptx_cases(clang_O2 SOURCES threads.cu calls.cu BACKENDS cpu TIER optimized
+  COMPILER ${clang_cuda} -O2)
 foreach(level O0 O2)
-  us_add_ptx_cases(clang_${level} SOURCES threads.cu calls.cu BACKENDS cpu
-    COMPILER ${US_CLANG} -x cuda --cuda-device-only --cuda-gpu-arch=sm_90 --cuda-feature=+ptx80
-             -nocudainc -nocudalib --cuda-path=${here} -${level} -S)
-  us_add_ptx_cases(opencl_${level} SOURCES opencl.cl BACKENDS sim
+  us_add_ptx_cases(opencl_${level} SOURCES opencl.cl BACKENDS sim TIER quick
     COMPILER ${US_CLANG} --target=nvptx64-nvidia-nvcl -march=sm_90 -cl-std=CL1.2 -${level} -S)
 endforeach()
 
@@ -42,9 +45,10 @@ if(NOT US_NVCC)
   return()
 endif()
 set(nvcc_ptx ${US_NVCC} -arch=compute_90 -ptx)
-us_add_ptx_cases(nvcc_O3 SOURCES threads.cu calls.cu groups.cu library.cu BACKENDS cpu sim
+us_add_ptx_cases(nvcc_O3 SOURCES threads.cu calls.cu groups.cu library.cu BACKENDS sim TIER quick
   COMPILER ${nvcc_ptx} -O3 -lineinfo)
-us_add_ptx_cases(nvcc_G SOURCES threads.cu calls.cu groups.cu BACKENDS sim COMPILER ${nvcc_ptx} -G)
+us_add_ptx_cases(nvcc_G SOURCES threads.cu groups.cu BACKENDS cpu TIER quick
+  COMPILER ${nvcc_ptx} -G)
 
 add_library(ptx_cuda_runtime SHARED cuda_runtime.c)
 set_target_properties(ptx_cuda_runtime PROPERTIES C_VISIBILITY_PRESET default

@@ -105,7 +105,7 @@
     X(hi) X(hs) X(equ) X(neu) X(ltu) X(leu) X(gtu) X(geu) \
     X(num) X(nan) \
     X(global) X(shared) X(local) X(const) X(param) \
-    X(relaxed) X(acquire) X(release) X(acq_rel) X(sc) X(volatile) X(weak) X(cta) \
+    X(relaxed) X(acquire) X(release) X(acq_rel) X(sc) X(volatile) X(cv) X(weak) X(cta) \
     X(gpu) X(gl) X(sys) \
     X(and) X(or) X(xor) X(add) X(inc) X(dec) X(min) X(max) \
     X(exch) X(cas) X(popc) \
@@ -121,7 +121,7 @@
 // clang-format on
 
 /* Hints, mostly for caches. Those that begin with L1 or L2 are ignored too. */
-#define PTX_IGNORED_MODIFIERS " ca cg cs lu cv wb wt nc noftz mmio noComplete "
+#define PTX_IGNORED_MODIFIERS " ca cg cs lu wb wt nc noftz mmio noComplete "
 
 /* X(name, class, bits of a lane, lanes) */
 #define PTX_TYPES(X)         \
