@@ -200,6 +200,7 @@ static void polish(us_cpu_kernel *k, LLVMValueRef entry)
                          ",simplifycfg)");
     LLVMValueRef local = us_driver_local_memory(ir, entry);
     if (k->width > 1 && local) {
+        us_shuffle_local_windows(ir, entry, local);
         us_forward_local_memory(ir, entry, local);
         us_ir_passes(ir, "function(sroa," US_COMBINE ",dse)");
     }

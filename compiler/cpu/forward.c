@@ -8,6 +8,7 @@
  * LLVM forwards only loads that lie within one store. */
 #include "compiler/cpu/kernel.h"
 #include "compiler/ir/build.h"
+#include "compiler/ir/masked.h"
 #include "compiler/ir/pointers.h"
 
 enum { MAX_KNOWN = 64 };
@@ -126,12 +127,11 @@ void us_forward_local_memory(us_ir *ir, LLVMValueRef function, LLVMValueRef loca
     US_EACH_BLOCK (function, block) {
         forwarder f = {ir, local, .count = 0};
         US_EACH_IN_BLOCK (block, in) {
+            us_masked_access masked;
             if (us_is_plain_access(in))
                 (us_opcode(in) == LLVMLoad ? on_load : on_store)(&f, in, NULL);
-            else if (us_is_intrinsic(in, "llvm.masked.load"))
-                on_load(&f, in, LLVMGetOperand(in, LLVMGetNumArgOperands(in) - 2));
-            else if (us_is_intrinsic(in, "llvm.masked.store"))
-                on_store(&f, in, LLVMGetOperand(in, LLVMGetNumArgOperands(in) - 1));
+            else if (us_masked_access_of(in, &masked) && LLVMTypeOf(masked.address) == ir->ptr)
+                (masked.stored ? on_store : on_load)(&f, in, masked.mask);
             else if (us_opcode(in) != LLVMPHI && !us_is_pure(in) &&
                      !us_is_intrinsic(in, "llvm.prefetch") &&
                      !us_is_intrinsic(in, "llvm.masked.gather"))

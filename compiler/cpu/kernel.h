@@ -202,5 +202,8 @@ void us_relate_neighbors(us_ir *ir, LLVMValueRef function);
 /* unmask.c */
 void us_unmask_local_memory(us_ir *ir, LLVMValueRef function, LLVMValueRef local);
 
+/* windows.c */
+void us_shuffle_local_windows(us_ir *ir, LLVMValueRef function, LLVMValueRef local);
+
 /* forward.c */
 void us_forward_local_memory(us_ir *ir, LLVMValueRef function, LLVMValueRef local);

@@ -7,36 +7,35 @@
  * within its margins. Run last: the new accesses break what LLVM assumes of addresses. */
 #include "compiler/cpu/kernel.h"
 #include "compiler/ir/build.h"
+#include "compiler/ir/masked.h"
 #include "compiler/ir/pointers.h"
 
-static void unmask(us_ir *ir, LLVMValueRef call, bool stores, LLVMValueRef local)
+static void unmask(us_ir *ir, LLVMValueRef call, const us_masked_access *access, LLVMValueRef local)
 {
     LLVMBuilderRef b = ir->builder;
-    unsigned last = LLVMGetNumArgOperands(call) - 1;
-    LLVMValueRef pointer = LLVMGetOperand(call, stores),
-                 mask = LLVMGetOperand(call, last - !stores);
-    LLVMTypeRef type = LLVMTypeOf(stores ? LLVMGetOperand(call, 0) : call);
-    if (us_pointer_root(pointer) != local || us_size_of(ir, type) > US_LOCAL_MARGIN)
-        return;
     us_build_before(ir, call);
-    LLVMValueRef bits =
-        LLVMBuildBitCast(b, mask, LLVMIntTypeInContext(ir->context, LLVMGetVectorSize(type)), "");
-    pointer = LLVMBuildSelect(b, LLVMBuildIsNull(b, bits, ""), local, pointer, "");
-    LLVMValueRef old = LLVMBuildLoad2(b, type, pointer, "");
+    LLVMTypeRef bits = LLVMIntTypeInContext(ir->context, LLVMGetVectorSize(access->type));
+    LLVMValueRef idle = LLVMBuildIsNull(b, LLVMBuildBitCast(b, access->mask, bits, ""), "");
+    LLVMValueRef pointer = LLVMBuildSelect(b, idle, local, access->address, "");
+    LLVMValueRef old = LLVMBuildLoad2(b, access->type, pointer, "");
     LLVMSetAlignment(old, 1);
-    LLVMSetVolatile(old, stores); /* or the back end makes a masked store of it again */
-    if (stores)
-        LLVMSetAlignment(
-            LLVMBuildStore(b, LLVMBuildSelect(b, mask, LLVMGetOperand(call, 0), old, ""), pointer),
-            1);
-    us_replace(call, stores ? NULL : LLVMBuildSelect(b, mask, old, LLVMGetOperand(call, last), ""));
+    if (!access->stored) {
+        us_replace(call, LLVMBuildSelect(b, access->mask, old, access->otherwise, ""));
+        return;
+    }
+    LLVMSetVolatile(old, true); /* or the back end makes a masked store of it again */
+    LLVMSetAlignment(
+        LLVMBuildStore(b, LLVMBuildSelect(b, access->mask, access->stored, old, ""), pointer), 1);
+    us_replace(call, NULL);
 }
 
 void us_unmask_local_memory(us_ir *ir, LLVMValueRef function, LLVMValueRef local)
 {
     US_EACH_INSTRUCTION (function, in) {
-        bool stores = us_is_intrinsic(in, "llvm.masked.store");
-        if (stores || us_is_intrinsic(in, "llvm.masked.load"))
-            unmask(ir, in, stores, local);
+        us_masked_access access;
+        if (us_masked_access_of(in, &access) && LLVMTypeOf(access.address) == ir->ptr &&
+            us_pointer_root(access.address) == local &&
+            us_size_of(ir, access.type) <= US_LOCAL_MARGIN)
+            unmask(ir, in, &access, local);
     }
 }

@@ -2,10 +2,9 @@
 #include "compiler/cpu/records.h"
 #include "compiler/cpu/widen.h"
 #include "compiler/ir/clone.h"
+#include "compiler/ir/masked.h"
 #include "compiler/ir/pointers.h"
 #include "support/numbers.h"
-
-#include <llvm/Config/llvm-config.h>
 
 /* An access, and the value that it stores (NULL for a load). */
 typedef struct {
@@ -45,29 +44,15 @@ static LLVMValueRef like_original(const access *a, LLVMValueRef built)
 static LLVMValueRef transfer(const access *a, LLVMTypeRef type, LLVMValueRef stored,
                              LLVMValueRef address, LLVMValueRef mask)
 {
-    static const char *const names[2][2] = {{"llvm.masked.load", "llvm.masked.store"},
-                                            {"llvm.masked.gather", "llvm.masked.scatter"}};
     us_ir *ir = a->w->ir;
     bool separate = LLVMTypeOf(address) != ir->ptr;
     if (!separate && mask == LLVMConstAllOnes(LLVMTypeOf(mask)))
         return like_original(a, stored ? LLVMBuildStore(ir->builder, stored, address)
                                        : LLVMBuildLoad2(ir->builder, type, address, ""));
 
-    unsigned alignment = us_min(LLVMGetAlignment(a->site->in), a->size), count = 0;
-    LLVMValueRef operands[4];
-    if (stored)
-        operands[count++] = stored;
-    operands[count++] = address;
-    if (LLVM_VERSION_MAJOR < 22)
-        operands[count++] = us_i32(ir, alignment);
-    operands[count++] = mask;
-    if (!stored)
-        operands[count++] = LLVMGetPoison(type);
     LLVMValueRef call =
-        us_intrinsic_of(ir, names[separate][stored != NULL],
-                        (LLVMTypeRef[]){type, LLVMTypeOf(address)}, 2, operands, count);
-    if (LLVM_VERSION_MAJOR >= 22)
-        us_add_attribute(ir, call, stored ? 2 : 1, "align", alignment);
+        us_build_masked(ir, &(us_masked_access){type, address, mask, .stored = stored},
+                        us_min(LLVMGetAlignment(a->site->in), a->size));
     like_original(a, call);
     /* LLVM 22 merges a masked load into a select on the same mask, even across a store. */
     return stored || separate ? call : LLVMBuildFreeze(ir->builder, call, "");
