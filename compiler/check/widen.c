@@ -3,9 +3,9 @@
  * Each has a short test for the common case, scalar where the addresses are affine, and behind it
  * at most one call for all lanes. Lanes travel in the context, which keeps the call small. */
 #include "compiler/check/checker.h"
+#include "compiler/ir/masked.h"
 #include "support/numbers.h"
 
-#include <llvm/Config/llvm-config.h>
 #include <stddef.h>
 #include <string.h>
 
@@ -190,17 +190,8 @@ static LLVMValueRef widen_load(const widening *w)
     LLVMValueRef address = contiguous ? pointers->base
                                       : LLVMBuildIntToPtr(ir->builder, addresses_of(w, pointers),
                                                           LLVMTypeOf(pointers->vector), "");
-    LLVMValueRef arguments[] = {
-        address,
-#if LLVM_VERSION_MAJOR < 22
-        us_i32(ir, 1), /* the alignment */
-#endif
-        mask,
-        LLVMConstNull(type),
-    };
-    LLVMValueRef load = us_intrinsic_of(ir, contiguous ? "llvm.masked.load" : "llvm.masked.gather",
-                                        (LLVMTypeRef[]){type, LLVMTypeOf(address)}, 2, arguments,
-                                        US_COUNT(arguments));
+    LLVMValueRef load = us_build_masked(
+        ir, &(us_masked_access){type, address, mask, .otherwise = LLVMConstNull(type)}, 1);
     /* LLVM 22 may otherwise move the load down to a select, past stores. */
     return LLVMBuildFreeze(ir->builder, load, "");
 }

@@ -178,3 +178,21 @@ PATTERN(nothing_but_undefined)
 {
     __builtin_unreachable();
 }
+
+PATTERN(butterflies_in_local_memory)
+{
+    local uint tile[128];
+    uint me = get_local_id(0), size = get_local_size(0);
+    tile[me] = in[ME];
+    tile[me + size] = me;
+#pragma unroll
+    for (uint span = 8; span; span /= 2) {
+        SYNC;
+        uint at = 2 * me - me % span, low = tile[at], high = tile[at + span];
+        tile[at] = low + high;
+        if (me % 3)
+            tile[at + span] = low - 3 * high;
+    }
+    SYNC;
+    out[ME] = tile[me] ^ tile[me + size];
+}

@@ -113,6 +113,23 @@ static uint32_t nothing_but_undefined(uint32_t i)
     return 0;
 }
 
+static uint32_t butterflies_in_local_memory(uint32_t i)
+{
+    uint32_t tile[2 * GROUP];
+    for (uint32_t me = 0; me < GROUP; me++) {
+        tile[me] = input(i - i % GROUP + me);
+        tile[me + GROUP] = me;
+    }
+    for (uint32_t span = 8; span; span /= 2) {
+        for (uint32_t me = 0; me < GROUP; me++) {
+            uint32_t at = 2 * me - me % span, low = tile[at], high = tile[at + span];
+            tile[at] = low + high;
+            tile[at + span] = me % 3 ? low - 3 * high : high;
+        }
+    }
+    return tile[i % GROUP] ^ tile[i % GROUP + GROUP];
+}
+
 typedef struct {
     const char *name;
     uint32_t (*expected)(uint32_t i);
@@ -134,6 +151,7 @@ static const pattern patterns[] = {
     PATTERN(promise_hoisted_from_a_branch, ITEMS),
     PATTERN(position_that_goes_back, ITEMS),
     PATTERN(nothing_but_undefined, ITEMS),
+    PATTERN(butterflies_in_local_memory, ITEMS),
     PATTERN(return_before_barrier, ITEMS),
     PATTERN(scan_in_registers, ITEMS),
     PATTERN(leader_sums, ITEMS),
