@@ -19,6 +19,8 @@ find_library(LLVM_LIBRARY NAMES LLVM LLVM-${llvm_major} PATHS ${llvm_libdir} NO_
 file(GLOB llvm_sources CONFIGURE_DEPENDS ir/*.c spirv/*.c ptx/*.c math/*.c cpu/*.c nvptx/*.c check/*.c)
 add_library(us_compiler OBJECT ${llvm_sources})
 target_include_directories(us_compiler SYSTEM PUBLIC ${llvm_includedir})
+# Offsets and strides come from a kernel's constants, and wrap as its addresses do.
+target_compile_options(us_compiler PRIVATE -fwrapv)
 target_link_libraries(us_compiler PUBLIC us_module ${LLVM_LIBRARY})
 
 us_add_plugin(compiler)
