@@ -7,9 +7,13 @@ add_executable(bandwidth bandwidth.c)
 target_link_libraries(bandwidth PRIVATE us_cpu_engine)
 target_compile_options(bandwidth PRIVATE -march=native)
 
+add_executable(launch_all launch_all.c)
+target_link_libraries(launch_all PRIVATE test_fixture us_support)
+set_target_properties(launch_all PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
 set_target_properties(ur_overheads bandwidth PROPERTIES EXCLUDE_FROM_ALL TRUE
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-add_custom_target(benchmarks DEPENDS product ur_overheads bandwidth)
+add_custom_target(benchmarks DEPENDS product ur_overheads bandwidth launch_all)
 
 foreach(name kernels more_kernels overheads operations)
   us_add_sycl_program(${name} ${name}.cpp -O2 -std=c++20)

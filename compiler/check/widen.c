@@ -179,14 +179,26 @@ static LLVMValueRef widen_inside(const widening *w)
     return fork.join ? end_rare(w, &fork, us_const_int(w->ir->i1, 1), active) : active;
 }
 
+/* LLVM takes quadratic time to lower masked loads of one lane. The context can always be read. */
+static LLVMValueRef load_one_lane(const widening *w, LLVMTypeRef type, LLVMValueRef mask)
+{
+    LLVMBuilderRef b = w->ir->builder;
+    LLVMValueRef active = LLVMBuildExtractElement(b, mask, us_i32(w->ir, 0), "");
+    LLVMValueRef address = LLVMBuildSelect(b, active, w->arguments[1].base, w->context, "");
+    LLVMValueRef load = LLVMBuildLoad2(b, type, address, "");
+    LLVMSetAlignment(load, 1);
+    return LLVMBuildSelect(b, active, LLVMBuildFreeze(b, load, ""), LLVMConstNull(type), "");
+}
+
 static LLVMValueRef widen_load(const widening *w)
 {
     us_ir *ir = w->ir;
     const us_lanes *pointers = &w->arguments[1];
     LLVMTypeRef type = LLVMVectorType(LLVMTypeOf(w->call), w->width);
     LLVMValueRef mask = LLVMBuildAnd(ir->builder, w->mask, vector_of(w, &w->arguments[2]), "");
-    bool contiguous =
-        w->width == 1 || stride_of(w, pointers) == (int64_t)us_size_of(ir, LLVMTypeOf(w->call));
+    if (w->width == 1)
+        return load_one_lane(w, type, mask);
+    bool contiguous = stride_of(w, pointers) == (int64_t)us_size_of(ir, LLVMTypeOf(w->call));
     LLVMValueRef address = contiguous ? pointers->base
                                       : LLVMBuildIntToPtr(ir->builder, addresses_of(w, pointers),
                                                           LLVMTypeOf(pointers->vector), "");

@@ -15,9 +15,6 @@
 
 static const char scalar_passes[] = "function(" US_ITEM_PASSES ")";
 
-static const char vector_passes[] =
-    "function(sroa,early-cse,simplifycfg," US_COMBINE ",simplifycfg,loop-mssa(licm))";
-
 /* For regions that run one item at a time, whose own loops may still vectorize. No instcombine may
  * follow: see transfer in widen_memory.c. */
 static const char loop_passes[] =
@@ -73,6 +70,7 @@ static void prepare(us_cpu_kernel *k)
     k->traits.any_order = us_ignores_order(ir);
     k->traits.estimated_cost = us_estimate_cost(ir, &bounded);
     k->traits.bounded_cost = bounded ? k->traits.estimated_cost : 0;
+    us_limit_effort_on_item(k);
     if (optimizes(k))
         us_ir_passes(ir, "function(" US_SCALARIZE ",sroa," US_COMBINE ")");
     us_specialize(ir, &k->variant->known, k->variant->sub_group_size);
@@ -177,24 +175,17 @@ static bool has_scalar_region(const us_cpu_kernel *k)
     return false;
 }
 
-static size_t size_of(LLVMValueRef function)
-{
-    size_t size = 0;
-    US_EACH_INSTRUCTION (function, in)
-        size++;
-    return size;
-}
-
 static void polish(us_cpu_kernel *k, LLVMValueRef entry)
 {
     /* LLVM's analyses of loops take quadratic time, so large code goes without. */
-    enum { MAX_VECTORIZED_SIZE = 3000, MAX_ANALYZED_SIZE = 20000, MAX_ANALYZED_LOOPS = 64 };
+    enum { MAX_VECTORIZED_SIZE = 3000, MAX_HOISTED_BLOCKS = 1024, MAX_ANALYZED_LOOPS = 64 };
     us_ir *ir = k->ir;
-    us_ir_passes(ir, vector_passes);
+    us_ir_passes(ir, "function(" US_COMBINE ",simplifycfg)");
+    if (LLVMCountBasicBlocks(entry) <= MAX_HOISTED_BLOCKS)
+        us_ir_passes(ir, "function(loop-mssa(licm))");
     if (k->variant->known.facts & US_FACT_SMALL_ALLOCATIONS)
         us_relate_neighbors(ir, entry);
-    bool analyzable = size_of(entry) <= MAX_ANALYZED_SIZE &&
-                      us_cfg_of(ir, entry)->loops.count <= MAX_ANALYZED_LOOPS;
+    bool analyzable = us_cfg_of(ir, entry)->loops.count <= MAX_ANALYZED_LOOPS;
     if (analyzable)
         us_ir_passes(ir, "function(loop(indvars,loop-deletion),early-cse<memssa>," US_COMBINE
                          ",simplifycfg)");
@@ -205,7 +196,7 @@ static void polish(us_cpu_kernel *k, LLVMValueRef entry)
         us_ir_passes(ir, "function(sroa," US_COMBINE ",dse)");
     }
     if (analyzable && k->variant->width != 1 && (k->tracked || has_scalar_region(k)) &&
-        size_of(entry) <= MAX_VECTORIZED_SIZE)
+        us_function_size(entry) <= MAX_VECTORIZED_SIZE)
         us_ir_passes(ir, loop_passes);
     if (k->target.has_masks)
         return;
@@ -244,11 +235,16 @@ static void compile(us_ir *ir, void *argument)
     if (k->source)
         LLVMSetSubprogram(entry, k->source);
     us_lower_owned_atomics(ir, entry);
+    if (optimizes(k)) {
+        us_ir_passes(ir, "function(sroa,early-cse,simplifycfg)");
+        us_limit_effort_on_entry(k, entry);
+    }
     if (optimizes(k))
         polish(k, entry);
     else
         us_ir_passes(ir, "function(sroa,simplifycfg,dce)");
     return_where_unreachable(ir, entry);
+    us_cut_long_blocks(ir, entry);
     show(k, "finished");
     us_ir_emit(ir, LLVMObjectFile, j->object, j->size);
 }

@@ -193,6 +193,12 @@ LLVMValueRef us_build_driver(us_cpu_kernel *k);
 /* The driver's load of the address of local memory; NULL if that has been dropped. */
 LLVMValueRef us_driver_local_memory(const us_ir *ir, LLVMValueRef entry);
 
+/* large.c: the first two may turn the variant into one of the quick tier. */
+void us_limit_effort_on_item(us_cpu_kernel *k);
+void us_limit_effort_on_entry(us_cpu_kernel *k, LLVMValueRef entry);
+void us_cut_long_blocks(us_ir *ir, LLVMValueRef function); /* no pass may follow */
+size_t us_function_size(LLVMValueRef function);
+
 /* masks.c */
 void us_widen_masks(const us_cpu_kernel *k, LLVMValueRef function);
 

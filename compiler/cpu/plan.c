@@ -17,6 +17,7 @@ enum {
     MAX_WIDENED_SIZE = 40000
 };
 enum {
+    MAX_WIDENED_BLOCKS = 1024,
     MAX_DOUBLED_REGIONS = 32,
     MAX_FOLDED_SIZE = 600,
     MIN_WIDTH = 4,
@@ -222,6 +223,7 @@ static us_plan choose(us_cpu_kernel *k, us_region *region, const us_survey *foun
     const us_plan scalar = {1, {1, 1}, 0, false}, plain = {k->width, {1, 1}, 0, false};
     if (!found->has_sub_groups &&
         (k->width == 1 || found->first_alone || found->waits || found->size > MAX_WIDENED_SIZE ||
+         LLVMCountBasicBlocks(region->item) > MAX_WIDENED_BLOCKS ||
          (k->extent[0] == 1 && k->variant->width)))
         return scalar;
     if (k->variant->width || k->variant->jam[0] || k->variant->tier == US_TIER_QUICK)

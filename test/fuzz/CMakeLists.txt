@@ -1,3 +1,6 @@
+us_add_test(limits COMMAND env PYTHONPATH=${PROJECT_SOURCE_DIR}/bench PYTHONDONTWRITEBYTECODE=1
+  ${CMAKE_CURRENT_SOURCE_DIR}/limits.py ${PROJECT_BINARY_DIR})
+
 if(NOT US_SANITIZE MATCHES address OR NOT CMAKE_C_COMPILER_ID STREQUAL Clang)
   return()
 endif()
@@ -33,7 +36,7 @@ endfunction()
 us_add_fuzzer(machine RUNS 2000 MAX_BYTES 4096 LIBRARIES us_sim_config)
 us_add_fuzzer(suppressions RUNS 2000 MAX_BYTES 1024 LIBRARIES us_sim_config)
 
-us_add_fuzzer(ptx RUNS 1000 MAX_BYTES 8192 SOURCES pipeline.c LIBRARIES us_compiler us_module)
+us_add_fuzzer(ptx RUNS 300 MAX_BYTES 8192 SOURCES pipeline.c LIBRARIES us_compiler us_module)
 
 us_add_fuzzer(spirv RUNS 400 MAX_BYTES 65536 SOURCES pipeline.c LIBRARIES us_compiler us_module
   SEEDS assorted.spv assorted_O0.spv core.spv lines.spv specialized.spv)

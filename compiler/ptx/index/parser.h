@@ -2,7 +2,7 @@
 #pragma once
 #include "compiler/ptx/index/program.h"
 
-/* docs/ptx.md states these. */
+/* docs/limits.md states these. */
 enum { PTX_MAX_TEXT_BYTES = 1 << 30, PTX_MAX_NESTING = 64 };
 #define PTX_MAX_VARIABLES_BYTES (UINT64_C(1) << 32)
 

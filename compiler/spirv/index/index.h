@@ -9,7 +9,7 @@
 #include "compiler/format.h"
 #include "compiler/spirv/index/opcodes.h"
 
-/* docs/kernel-language.md states these. */
+/* docs/limits.md states these. */
 enum {
     SPV_MAX_MODULE_BYTES = 1 << 30,
     SPV_MAX_IDS = 1 << 24,
