@@ -14,6 +14,7 @@
         __VA_ARGS__, NULL          \
     }
 
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): long rules take two lines
 const rules grammar[] = {
     {'K', UNNESTED, 1, 0, TEXTS("0", "1", "1", "2", "2", "3", "4", "5", "7", "8", "11")},
     {'V', UNNESTED, 1, 0, TEXTS("v0", "v1", "v2")},
@@ -241,3 +242,4 @@ const rules grammar[] = {
            "{ num end@ = sub_group_reduce_add(E) % 4; for (num i = 0; i < end@; i++) {\nH} }\n")},
     {0},
 };
+// NOLINTEND(bugprone-suspicious-missing-comma)
