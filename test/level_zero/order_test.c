@@ -95,6 +95,49 @@ TEST(a_wait_holds_back_all_that_follows_it)
     expect_silence(wait_before_signal, "SEED=2");
 }
 
+static void reset_after_a_later_wait(void)
+{
+    uint32_t *values = shared_values();
+    ze_kernel_handle_t kernel = increment_of(0, values);
+    ze_command_list_handle_t resets = immediate_list(0, COMPUTE),
+                             waits = immediate_list(0, COMPUTE);
+    ze_event_handle_t reused = event(), has_waited = event();
+    OK(launch(resets, kernel, NULL, reused));
+    OK(zeCommandListAppendWaitOnEvents(resets, 1, &has_waited));
+    OK(zeCommandListAppendEventReset(resets, reused));
+    OK(zeEventHostSynchronize(reused, UINT64_MAX));
+    OK(launch(waits, kernel, reused, has_waited));
+    finish(resets);
+    GIVES(zeEventQueryStatus(reused), NOT_READY);
+    REQUIRE(all_are(values, 2));
+}
+
+/* Two lists take turns through the same two events. All of one is submitted before the other. */
+static void ping_pong(void)
+{
+    enum { ROUNDS = 3 };
+    uint32_t *values = shared_values();
+    ze_kernel_handle_t kernel = increment_of(0, values);
+    ze_command_list_handle_t lists[] = {immediate_list(0, COMPUTE), immediate_list(0, COMPUTE)};
+    ze_event_handle_t turns[] = {event(), event()};
+    for (int side = 0; side < 2; side++)
+        for (int round = 0; round < ROUNDS; round++) {
+            OK(zeCommandListAppendWaitOnEvents(lists[side], 1, &turns[side]));
+            OK(zeCommandListAppendEventReset(lists[side], turns[side]));
+            OK(launch(lists[side], kernel, NULL, turns[!side]));
+        }
+    OK(zeEventHostSignal(turns[1]));
+    finish(lists[0]);
+    REQUIRE(all_are(values, 2 * ROUNDS));
+}
+
+TEST(events_change_when_a_list_gets_there)
+{
+    expect_silence(reset_after_a_later_wait, "");
+    expect_silence(ping_pong, "");
+    expect_silence(ping_pong, "SEED=3");
+}
+
 static void replay(void)
 {
     uint32_t *values = shared_values();
@@ -188,6 +231,7 @@ int main(void)
         cmocka_unit_test(nothing_else_does),
         cmocka_unit_test(a_seed_really_reorders),
         cmocka_unit_test(a_wait_holds_back_all_that_follows_it),
+        cmocka_unit_test(events_change_when_a_list_gets_there),
         cmocka_unit_test(a_regular_list_keeps_its_arguments_and_runs_again),
         cmocka_unit_test(the_engine_checks_the_host_too),
         cmocka_unit_test(timestamps_are_narrow_and_in_turn),

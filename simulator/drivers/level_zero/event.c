@@ -1,5 +1,6 @@
 #include "simulator/drivers/level_zero/event.h"
 
+#include "simulator/drivers/level_zero/backlog.h"
 #include "simulator/drivers/level_zero/later_api.h"
 
 struct _ze_event_pool_handle_t {
@@ -53,6 +54,7 @@ static ze_result_t signal_now(ze_event_handle_t event)
     ZE_TRY(ze_result_of(us_gate_create("the host's signal", &now)));
     us_gate_open(now, NULL);
     ze_event_signal(event, now, false);
+    ze_backlogs_advance();
     us_engine.marker_release(now);
     return ZE_RESULT_SUCCESS;
 }
@@ -117,12 +119,14 @@ static ze_result_t check_visible(ze_event_handle_t event)
                      "the event is not visible to the host");
 }
 
-ze_result_t ze_event_marker(ze_event_handle_t event, us_marker **out)
+bool ze_event_is_counter_based(ze_event_handle_t event)
 {
-    if (!event->signal && !event->gate)
-        ZE_TRY(ze_result_of(us_gate_create("an event that nothing has signalled", &event->gate)));
-    *out = event->signal ? event->signal : event->gate;
-    return ZE_RESULT_SUCCESS;
+    return pool_of(event)->is_counter_based;
+}
+
+ze_result_t ze_event_create_gate(us_marker **out)
+{
+    return ze_result_of(us_gate_create("an event that nothing has signalled", out));
 }
 
 void ze_event_signal(ze_event_handle_t event, us_marker *marker, bool writes_for_host)
@@ -153,7 +157,7 @@ ze_result_t zeEventHostReset(ze_event_handle_t hEvent)
     ZE_ENTER(hEvent, ZE_EVENT);
     ZE_REQUIRE(!pool_of(hEvent)->is_counter_based, INVALID_ARGUMENT);
     /* Without a signal, whatever waits for the event goes on waiting. */
-    if (hEvent->signal)
+    if (hEvent->signal || hEvent->held_signals)
         ZE_TRY(ze_object_check_idle(&hEvent->object));
     ze_event_reset(hEvent);
     return ZE_RESULT_SUCCESS;
@@ -164,8 +168,9 @@ static ze_result_t synchronize(ze_event_handle_t event, uint64_t timeout_ns)
     ZE_TRY(check_visible(event));
     if (!event->signal && !timeout_ns)
         return ZE_RESULT_NOT_READY;
-    us_marker *marker = NULL;
-    ZE_TRY(ze_event_marker(event, &marker));
+    if (!event->signal && !event->gate)
+        ZE_TRY(ze_event_create_gate(&event->gate));
+    us_marker *marker = event->signal ? event->signal : event->gate;
     bool was_seen = us_marker_is_seen(marker);
     ZE_TRY(ze_wait(marker, timeout_ns));
     if (was_seen || !event->signal_writes_for_host ||

@@ -1,5 +1,6 @@
 #include "simulator/drivers/level_zero/queue.h"
 
+#include "simulator/drivers/level_zero/backlog.h"
 #include "simulator/drivers/level_zero/list.h"
 
 #include <stdlib.h>
@@ -23,9 +24,10 @@ ze_result_t ze_sequence_open(ze_sequence *sequence, ze_context_handle_t context,
     ZE_REQUIRE(desc->ordinal < ZE_GROUP_COUNT, INVALID_ARGUMENT);
     ZE_REQUIRE(desc->index < ze_queue_groups[desc->ordinal].engines, INVALID_ARGUMENT);
     *sequence = (ze_sequence){.device = device,
+                              .number = ++opened,
                               .ordinal = desc->ordinal,
                               .synchronous = desc->mode == ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS};
-    us_stream_request request = {.queue_number = ++opened, .unordered = true};
+    us_stream_request request = {.queue_number = sequence->number, .unordered = true};
     return ze_result_of(us_engine.stream_create(device->unit, &request, &sequence->stream));
 }
 
@@ -57,10 +59,12 @@ static ze_result_t hold_for_events(ze_sequence *sequence, const ze_command *comm
     for (uint32_t i = 0; i < command->wait_count; i++) {
         ze_event_handle_t event = command->waits[i];
         us_marker *waits[2] = {NULL, sequence->hold}, *hold = NULL;
-        ZE_TRY(ze_event_marker(event, &waits[0]));
+        ZE_TRY(ze_backlog_wait(sequence->number, event, &waits[0]));
         bool holds = sequence->hold && !us_marker_is_settled(sequence->hold);
         us_work work = {.waits = waits, .wait_count = 1 + holds, .origin = command->work.origin};
-        ZE_TRY(ze_result_of(us_engine.submit(sequence->stream, &work, &hold)));
+        ze_result_t result = ze_result_of(us_engine.submit(sequence->stream, &work, &hold));
+        us_engine.marker_release(waits[0]);
+        ZE_TRY(result);
         us_uses_add(&event->object.uses, hold);
         us_marker_assign(&sequence->hold, hold);
         us_engine.marker_release(hold);
@@ -120,14 +124,16 @@ ze_result_t ze_sequence_run(ze_sequence *sequence, const ze_command *command, ze
         us_uses_add(&((ze_object *)command->kernel)->uses, done);
     if (command->subject)
         us_uses_add(&command->subject->object.uses, done);
-    if (command->action == ZE_DO_RESET)
-        ze_event_reset(command->subject);
-    if (command->signal) {
+    ze_result_t result = ZE_RESULT_SUCCESS;
+    if (command->action == ZE_DO_RESET) {
+        result = ze_backlog_reset(sequence->number, command->subject);
+    } else if (command->signal) {
         us_uses_add(&command->signal->object.uses, done);
-        ze_event_signal(command->signal, done, command->writes_for_host);
+        result =
+            ze_backlog_signal(sequence->number, command->signal, done, command->writes_for_host);
     }
     us_engine.marker_release(done);
-    return ZE_RESULT_SUCCESS;
+    return result;
 }
 
 /* The marker is kept, so that a loop of polls asks about one command and gets its answer. */

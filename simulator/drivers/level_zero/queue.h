@@ -29,7 +29,7 @@ typedef struct {
 /* Of a command queue or an immediate list. */
 typedef struct {
     ze_device_handle_t device;
-    uint32_t ordinal;
+    uint32_t number, ordinal;
     bool synchronous;
     us_stream *stream;
     us_marker *hold; /* all later commands wait for it; may be NULL */
