@@ -247,8 +247,10 @@ static const char *kernel_name(us_code *code, uint32_t index)
 static void destroy(us_code *code)
 {
     program *p = (program *)code;
-    if (p->owns_adopted && us_cuda_use_quietly(p->adopter))
+    if (p->owns_adopted) {
+        us_cuda_use_quietly(p->adopter);
         us_cuda.cuModuleUnload(p->adopted);
+    }
     us_arena_free(&p->arena);
     free(p);
 }

@@ -62,15 +62,14 @@ ur_result_t us_cuda_load(us_unit *unit, us_code *code, us_instance **out)
 void us_cuda_unload(us_instance *instance)
 {
     us_cuda_forget_batches();
-    if (us_cuda_use_quietly(instance->unit)) {
-        for (uint32_t i = 0; i < instance->entry_count; i++)
-            if (instance->entries[i].module)
-                us_cuda.cuModuleUnload(instance->entries[i].module);
-        if (instance->last_cooperative)
-            us_cuda.cuEventDestroy(instance->last_cooperative);
-        if (instance->module && !instance->borrows_module)
-            us_cuda.cuModuleUnload(instance->module);
-    }
+    us_cuda_use_quietly(instance->unit);
+    for (uint32_t i = 0; i < instance->entry_count; i++)
+        if (instance->entries[i].module)
+            us_cuda.cuModuleUnload(instance->entries[i].module);
+    if (instance->last_cooperative)
+        us_cuda.cuEventDestroy(instance->last_cooperative);
+    if (instance->module && !instance->borrows_module)
+        us_cuda.cuModuleUnload(instance->module);
     if (instance->variables)
         us_cuda_free(instance->unit, US_MEMORY_DEVICE, instance->variables, 0, NULL);
     pthread_mutex_destroy(&instance->lock);

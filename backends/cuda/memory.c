@@ -41,10 +41,10 @@ void us_cuda_free(us_unit *unit, us_memory_kind kind, void *memory, size_t size,
 {
     (void)size, (void)origin;
     CUdeviceptr start;
-    if (!us_cuda_use_quietly(unit) ||
-        us_cuda.cuPointerGetAttribute(&start, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+    us_cuda_use_quietly(unit);
+    if (us_cuda.cuPointerGetAttribute(&start, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
                                       (uintptr_t)memory) != CUDA_SUCCESS)
-        return;
+        start = (uintptr_t)memory; /* which is right unless it was moved up to an alignment */
     if (kind == US_MEMORY_HOST)
         us_cuda.cuMemFreeHost(us_cuda_pointer(start));
     else
@@ -152,8 +152,8 @@ static ur_result_t reserve(us_unit *unit, const void *hint, size_t size, void **
 
 static void unreserve(us_unit *unit, void *start, size_t size)
 {
-    if (us_cuda_use_quietly(unit))
-        us_cuda.cuMemAddressFree((uintptr_t)start, size);
+    us_cuda_use_quietly(unit);
+    us_cuda.cuMemAddressFree((uintptr_t)start, size);
 }
 
 /* A us_physical is the driver's handle itself. */
@@ -184,7 +184,7 @@ static ur_result_t map(us_unit *unit, void *start, size_t size, us_physical *phy
 
 static ur_result_t unmap(us_unit *unit, void *start, size_t size)
 {
-    US_TRY(us_cuda_use(unit));
+    us_cuda_use_quietly(unit);
     return US_CUDA(cuMemUnmap, (uintptr_t)start, size);
 }
 

@@ -43,8 +43,8 @@ static inline ur_result_t us_cuda_use(us_unit *unit)
     return current == unit->context ? UR_RESULT_SUCCESS : US_CUDA(cuCtxSetCurrent, unit->context);
 }
 
-/* The same, before giving something back, where there is nobody to tell of a failure. False if the
- * driver has shut down, as it does at exit, and so has taken all back. */
+/* The same, where there is nobody to tell of a failure. What is to be given back is given back
+ * whatever this says. */
 static inline bool us_cuda_use_quietly(us_unit *unit)
 {
     return us_cuda.cuCtxSetCurrent(unit->context) == CUDA_SUCCESS;

@@ -18,7 +18,6 @@ typedef struct {
     ze_fence_handle_t fence;
     us_marker *start, *end;
     us_marker *run; /* ends after the last wait for `end`; NULL if the list is not in flight */
-    bool is_spoilt; /* by a failure half way, after which nothing is known of its events */
 } recording;
 
 typedef struct {
@@ -73,23 +72,26 @@ static ur_result_t rewind_recording(recording *r)
     return ZE(EventHostReset, r->end->event);
 }
 
+/* Of one that is not in flight. It is recorded anew if it is needed again. */
+static void discard(recording *r)
+{
+    if (r->fence)
+        ze.FenceDestroy(r->fence);
+    if (r->list)
+        ze.CommandListDestroy(r->list);
+    us_ze_marker_release(r->start);
+    us_ze_marker_release(r->end);
+    *r = (recording){0};
+}
+
 static void destroy(us_graph *graph)
 {
-    bool is_spoilt = false;
     for (recording *r = graph->recordings; r < graph->recordings + RECORDINGS; r++) {
-        is_spoilt |= r->is_spoilt;
-        if (r->is_spoilt)
-            continue;
         if (r->run)
             rewind_recording(r);
-        if (r->fence)
-            ze.FenceDestroy(r->fence);
-        if (r->list)
-            ze.CommandListDestroy(r->list);
-        us_ze_marker_release(r->start);
-        us_ze_marker_release(r->end);
+        discard(r);
     }
-    if (graph->queue && !is_spoilt)
+    if (graph->queue)
         ze.CommandQueueDestroy(graph->queue);
     pthread_mutex_destroy(&graph->lock);
     us_arena_free(&graph->arena);
@@ -162,23 +164,28 @@ static ur_result_t create(us_unit *unit, const us_graph_node *nodes, uint32_t co
 static recording *find_idle(us_graph *graph)
 {
     for (recording *r = graph->recordings; r < graph->recordings + RECORDINGS; r++)
-        if (!r->is_spoilt && (!r->run || us_ze_marker_has_ended(r->run)))
+        if (!r->run || us_ze_marker_has_ended(r->run))
             return r;
     return NULL;
 }
 
+/* After a failure it waits for what it has started, so that the recording can be discarded. */
 static ur_result_t execute(us_stream *stream, us_graph *graph, recording *r, us_marker *start)
 {
-    r->is_spoilt = true;
     if (!r->list)
         US_TRY(record(graph, r));
     if (r->run)
         US_TRY(rewind_recording(r));
     US_TRY(us_ze_barrier(stream->lanes[US_ZE_COMPUTE].list, r->start->event));
-    US_TRY(ZE(CommandQueueExecuteCommandLists, graph->queue, 1, &r->list, r->fence));
-    US_TRY(us_ze_submit_join(stream, start, r->end, NULL, &r->run));
-    r->is_spoilt = false;
-    return UR_RESULT_SUCCESS;
+    ur_result_t result = ZE(CommandQueueExecuteCommandLists, graph->queue, 1, &r->list, r->fence);
+    if (result != UR_RESULT_SUCCESS) {
+        ze.EventHostSynchronize(r->start->event, UINT64_MAX);
+        return result;
+    }
+    result = us_ze_submit_join(stream, start, r->end, NULL, &r->run);
+    if (result != UR_RESULT_SUCCESS)
+        ze.FenceHostSynchronize(r->fence, UINT64_MAX);
+    return result;
 }
 
 /* Far ahead of the device, there is time to append the nodes one by one. */
@@ -205,7 +212,9 @@ static ur_result_t submit(us_stream *stream, us_graph *graph, const us_work *ord
     recording *r = stream->unit == graph->unit ? find_idle(graph) : NULL;
     ur_result_t result =
         r ? execute(stream, graph, r, start) : append_directly(stream, graph, start, done);
-    if (r && result == UR_RESULT_SUCCESS && done)
+    if (r && result != UR_RESULT_SUCCESS)
+        discard(r);
+    else if (r && done)
         *done = us_ze_marker_retain(r->run);
     pthread_mutex_unlock(&graph->lock);
     us_ze_marker_release(start);

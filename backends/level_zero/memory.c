@@ -121,12 +121,15 @@ us_unit *us_ze_owner_of(const void *address)
     return type_of(address, &device) == ZE_MEMORY_TYPE_DEVICE ? us_ze_unit_of(device) : NULL;
 }
 
-us_unit *us_ze_home_of(const void *address)
+ur_result_t us_ze_home_of(const void *address, us_unit **out)
 {
+    ze_memory_allocation_properties_t memory = {.stype =
+                                                    ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES};
     ze_device_handle_t device = NULL;
-    ze_memory_type_t type = type_of(address, &device);
-    return type == ZE_MEMORY_TYPE_DEVICE || type == ZE_MEMORY_TYPE_SHARED ? us_ze_unit_of(device)
-                                                                          : NULL;
+    US_TRY(ZE(MemGetAllocProperties, us_ze.context, address, &memory, &device));
+    bool has_home = memory.type == ZE_MEMORY_TYPE_DEVICE || memory.type == ZE_MEMORY_TYPE_SHARED;
+    *out = has_home ? us_ze_unit_of(device) : NULL;
+    return UR_RESULT_SUCCESS;
 }
 
 bool us_ze_is_shared(const void *address)

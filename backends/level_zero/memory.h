@@ -13,8 +13,9 @@ ur_result_t us_ze_allocate_staging(size_t size, void **out);
 
 /* The unit whose device memory holds `address`; NULL for any other memory. */
 us_unit *us_ze_owner_of(const void *address);
-/* The same, but also for shared memory that was allocated for a unit. */
-us_unit *us_ze_home_of(const void *address);
+/* The same, but also for shared memory that was allocated for a unit, and with no guess where the
+ * driver fails. */
+ur_result_t us_ze_home_of(const void *address, us_unit **out);
 bool us_ze_is_shared(const void *address);
 
 extern const us_peer_ops us_ze_peers;

@@ -2,20 +2,34 @@
 
 #include "backends/level_zero/memory.h"
 
-/* A unit that can reach the memory: `unit` if possible. Shared memory may need a link too. */
-static us_unit *mover_of(us_unit *unit, const void *address)
+/* The units of what a work reads and writes; NULL for host memory. */
+typedef struct {
+    us_unit *from, *to;
+} homes;
+
+static ur_result_t find_homes(const us_work *work, homes *out)
 {
-    us_unit *owner = us_ze_home_of(address);
-    return owner && !us_ze_link(unit, owner).access ? owner : unit;
+    *out = (homes){0};
+    if (work->kind == US_WORK_FILL)
+        return us_ze_home_of(work->fill.to, &out->to);
+    US_TRY(us_ze_home_of(work->copy.from, &out->from));
+    return us_ze_home_of(work->copy.to, &out->to);
 }
 
+/* A unit that can reach the memory: `unit` if possible. Shared memory may need a link too. */
+static us_unit *mover_of(us_unit *unit, us_unit *home)
+{
+    return home && !us_ze_link(unit, home).access ? home : unit;
+}
+
+/* If the driver does not say, the relay asks again and reports that. */
 bool us_ze_needs_relay(us_unit *unit, const us_work *work)
 {
+    homes ends;
     if (us_ze.is_fully_linked || (work->kind != US_WORK_COPY && work->kind != US_WORK_FILL))
         return false;
-    if (work->kind == US_WORK_FILL)
-        return mover_of(unit, work->fill.to) != unit;
-    return mover_of(unit, work->copy.to) != unit || mover_of(unit, work->copy.from) != unit;
+    return find_homes(work, &ends) != UR_RESULT_SUCCESS || mover_of(unit, ends.to) != unit ||
+           mover_of(unit, ends.from) != unit;
 }
 
 /* Runs the work on that unit after *last, which it then replaces. */
@@ -42,15 +56,15 @@ static ur_result_t pass_to(us_unit *unit, us_work work, us_marker **last)
 
 static ur_result_t pass_on(us_unit *unit, const us_work *work, us_marker **last, void **staging)
 {
-    if (work->kind == US_WORK_FILL)
-        return pass_to(mover_of(unit, work->fill.to), *work, last);
-    const us_copy *copy = &work->copy;
-    us_unit *reader = mover_of(unit, copy->from), *writer = mover_of(unit, copy->to);
-    if (mover_of(reader, copy->to) == reader)
+    homes ends;
+    US_TRY(find_homes(work, &ends));
+    us_unit *reader = mover_of(unit, ends.from), *writer = mover_of(unit, ends.to);
+    if (mover_of(reader, ends.to) == reader)
         return pass_to(reader, *work, last);
-    if (mover_of(writer, copy->from) == writer)
+    if (mover_of(writer, ends.from) == writer)
         return pass_to(writer, *work, last);
 
+    const us_copy *copy = &work->copy;
     size_t row = copy->extent[0], slice = row * copy->extent[1];
     US_TRY(us_ze_allocate_staging(slice * copy->extent[2], staging));
     us_work out = *work, in = *work;
@@ -68,7 +82,9 @@ ur_result_t us_ze_relay(us_stream *stream, const us_work *work, us_marker **done
     US_TRY(us_ze_submit_order(stream, work, &start));
     us_marker *last = us_ze_marker_retain(start);
     ur_result_t result = pass_on(stream->unit, work, &last, &staging);
-    /* Also after a failure, since the first half may be in flight. */
+    /* The first half may be in flight, and the core will not know to keep its memory. */
+    if (result != UR_RESULT_SUCCESS && last != start)
+        ze.EventHostSynchronize(last->event, UINT64_MAX);
     ur_result_t joined =
         us_ze_submit_join(stream, start, last, staging, result == UR_RESULT_SUCCESS ? done : NULL);
     us_ze_marker_release(last);

@@ -309,14 +309,17 @@ ur_result_t us_ze_submit_join(us_stream *stream, us_marker *start, us_marker *en
                               us_marker **done)
 {
     us_marker *joint = NULL;
-    US_TRY(us_ze_submit(stream, &(us_work){.waits = &end, .wait_count = 1, .timed = start->timed},
-                        &joint));
-    if (joint == stream->newest) {
+    ur_result_t result = us_ze_submit(
+        stream, &(us_work){.waits = &end, .wait_count = 1, .timed = start->timed}, &joint);
+    if (result != UR_RESULT_SUCCESS) /* the stream's later work must still come after it */
+        ze.EventHostSynchronize(end->event, UINT64_MAX);
+    if (joint && joint == stream->newest) {
         joint->staging = staging;
         stream->staging_count += staging != NULL;
     } else if (staging) {
         ze.MemFree(us_ze.context, staging); /* `end` has ended */
     }
+    US_TRY(result);
     if (start->timed)
         joint->start = us_ze_marker_retain(start);
     if (done)
@@ -343,11 +346,24 @@ static void free_stream(us_stream *stream)
     free(stream);
 }
 
+/* A list may be destroyed only when the device is done with it, which a last marker tells. If the
+ * driver refuses that, the next try may have more luck. */
+static bool mark_end(us_stream *stream)
+{
+    us_marker *last = NULL;
+    if (stream->needs_end &&
+        us_ze_submit(stream, &(us_work){.after_all = true}, &last) != UR_RESULT_SUCCESS)
+        return false;
+    us_ze_marker_release(last);
+    stream->needs_end = false;
+    return true;
+}
+
 void us_ze_reap_streams(void)
 {
     pthread_mutex_lock(&closed_lock);
     for (us_stream **link = &closed_streams, *stream = NULL; (stream = *link);) {
-        if (stream->newest && !us_ze_marker_has_ended(stream->newest)) {
+        if (!mark_end(stream) || (stream->newest && !us_ze_marker_has_ended(stream->newest))) {
             link = &stream->next_closed;
             continue;
         }
@@ -359,17 +375,12 @@ void us_ze_reap_streams(void)
     pthread_mutex_unlock(&closed_lock);
 }
 
-/* A list may be destroyed only when the device is done with it, which a last marker tells. */
 void us_ze_stream_destroy(us_stream *stream)
 {
     notice_idleness(stream);
     bool is_marked = stream->newest && stream->newest_is_last && stream->newest->follows_all;
     bool may_have_more = stream->is_exposed && !stream->borrows_list;
-    us_marker *last = NULL;
-    if ((may_have_more || !(is_idle(stream) || is_marked)) &&
-        us_ze_submit(stream, &(us_work){.after_all = true}, &last) != UR_RESULT_SUCCESS)
-        return; /* a leak is safer */
-    us_ze_marker_release(last);
+    stream->needs_end = may_have_more || !(is_idle(stream) || is_marked);
     pthread_mutex_lock(&closed_lock);
     stream->next_closed = closed_streams;
     closed_streams = stream;

@@ -30,6 +30,7 @@ struct us_stream {
     ze_event_handle_t *waits; /* room for those of one command */
     uint32_t wait_capacity;
     us_stream *next_closed;
+    bool needs_end; /* it is closed, and no marker follows all its commands yet */
 };
 
 ur_result_t us_ze_stream_create(us_unit *unit, const us_stream_request *request, us_stream **out);
