@@ -43,7 +43,8 @@ set_source_files_properties(../vectorizer/reference.c PROPERTIES
   COMPILE_OPTIONS "-w;-O0;-fno-strict-aliasing;-ffp-contract=off;-fsigned-char")
 add_dependencies(cuda_random test_vectorizer_random_spv)
 add_dependencies(cuda_tests cuda_random)
-# On hardware only: the simulated driver would compile each of these kernels a second time.
+# The simulated driver compiles each kernel a second time, and so gets only a share of them.
+us_add_backend_tests(cuda.random DEVICES 1 BACKENDS cuda COMMAND $<TARGET_FILE:cuda_random> 2)
 us_add_test(cuda.random.gpu LABELS gpu COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/on_gpu
   $<TARGET_FILE:understudy> env UNDERSTUDY_CUDA_JAM=2x2 $<TARGET_FILE:cuda_random>)
 us_add_cuda_test(cuda.warm_cache ${CMAKE_CURRENT_SOURCE_DIR}/warm_cache $<TARGET_FILE:cuda_stream>)

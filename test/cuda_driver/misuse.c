@@ -4,6 +4,7 @@
  *     cuda_misuse load FILE */
 #include <cuda.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -42,6 +43,81 @@ static void pinned_source_reused(void)
     if (fixed)
         CHECK(cuStreamSynchronize(apart));
     host[0] = 1;
+}
+
+static uint32_t *registered(void)
+{
+    static uint32_t host[BYTES];
+    CHECK(cuMemHostRegister(&host[1], BYTES, 0));
+    return &host[1];
+}
+
+static void registered_source_reused(void)
+{
+    uint32_t *host = registered();
+    CHECK(cuMemcpyHtoDAsync(memory[0], host, BYTES, apart));
+    if (fixed)
+        CHECK(cuStreamSynchronize(apart));
+    host[0] = 1;
+}
+
+/* The write is a kernel, to which the memory is an allocation; to the copy it is plain memory. */
+static void registered_memory_on_two_streams(void)
+{
+    uint32_t *host = registered();
+    CHECK(cuMemcpyHtoDAsync(memory[0], host, BYTES, apart));
+    CHECK(cuStreamWriteValue32(fixed ? apart : NULL, (uintptr_t)&host[2], 1, 0));
+}
+
+static void value_not_awaited(void)
+{
+    CUdeviceptr flag = (uintptr_t)registered();
+    if (fixed)
+        CHECK(cuStreamWaitValue32(NULL, flag, 1, CU_STREAM_WAIT_VALUE_EQ));
+    CHECK(cuMemsetD8Async(memory[0], 2, BYTES, NULL));
+    CHECK(cuMemsetD8Async(memory[0], 1, BYTES, apart));
+    CHECK(cuStreamWriteValue32(apart, flag, 1, 0));
+}
+
+/* Each context has its own variables, and the kernel runs where its stream is. */
+static void variable_of_another_context(void)
+{
+    static const char text[] = ".version 7.0\n.target sm_70\n.address_size 64\n"
+                               ".visible .global .u32 count;\n"
+                               ".visible .entry set(.param .u64 at) {\n"
+                               "  .reg .b64 %a; ld.param.u64 %a, [at]; st.u32 [%a], 1; ret;\n}\n";
+    CUlibrary library;
+    CUkernel kernel;
+    CUdeviceptr count;
+    CHECK(cuLibraryLoadData(&library, text, NULL, NULL, 0, NULL, NULL, 0));
+    CHECK(cuLibraryGetKernel(&kernel, library, "set"));
+    CHECK(cuCtxSetCurrent(contexts[!fixed]));
+    CHECK(cuLibraryGetGlobal(&count, NULL, library, "count"));
+    CHECK(cuCtxSetCurrent(contexts[1]));
+    CHECK(cuLaunchKernel((CUfunction)kernel, 1, 1, 1, 1, 1, 1, 0, apart, (void *[]){&count}, NULL));
+    CHECK(cuLibraryUnload(library));
+}
+
+static void captured_memory_not_freed(void)
+{
+    CUgraph graph;
+    CUgraphExec exec;
+    CUdeviceptr scratch;
+    unsigned last = 0;
+    CHECK(cuStreamBeginCapture(apart, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    CHECK(cuMemAllocAsync(&scratch, BYTES, apart));
+    CHECK(cuMemsetD32Async(scratch, 77, BYTES / 4, apart));
+    CHECK(cuMemcpyDtoDAsync(memory[0], scratch, BYTES, apart));
+    if (fixed)
+        CHECK(cuMemFreeAsync(scratch, apart));
+    CHECK(cuStreamEndCapture(apart, &graph));
+    CHECK(cuGraphInstantiate(&exec, graph, 0));
+    CHECK(cuGraphDestroy(graph));
+    CHECK(cuGraphLaunch(exec, apart));
+    CHECK(cuGraphLaunch(exec, apart));
+    CHECK(cuGraphExecDestroy(exec));
+    CHECK(cuMemcpyDtoHAsync(&last, memory[0] + BYTES - 4, 4, apart));
+    printf("%u\n", last);
 }
 
 static void freed_on_another_stream(void)
@@ -108,6 +184,11 @@ int main(int argc, char **argv)
         void (*run)(void);
     } cases[] = {CASE(default_stream_upload),
                  CASE(pinned_source_reused),
+                 CASE(registered_source_reused),
+                 CASE(registered_memory_on_two_streams),
+                 CASE(value_not_awaited),
+                 CASE(variable_of_another_context),
+                 CASE(captured_memory_not_freed),
                  CASE(freed_on_another_stream),
                  CASE(graph_without_edge),
                  CASE(peer_copy),
