@@ -44,7 +44,8 @@ void us_host_assert_fail(void *context, const char *expression, const char *file
     if (us_outcome_fail(current,
                         "%s:%d: %s: global id: [%" PRIu64 ",%" PRIu64 ",%" PRIu64
                         "] Assertion `%s` failed.",
-                        file, line, function, x, y, z, expression) &&
+                        us_print_text(file), line, us_print_text(function), x, y, z,
+                        us_print_text(expression)) &&
         current->cause)
         fprintf(stderr, "%s\n", current->cause);
 }

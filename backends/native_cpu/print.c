@@ -20,7 +20,7 @@ typedef struct {
 
 const char *(*us_print_find_text)(const char *address);
 
-static const char *text_at(const char *address)
+const char *us_print_text(const char *address)
 {
     return us_print_find_text ? us_print_find_text(address) : address;
 }
@@ -124,7 +124,8 @@ static void print_element(FILE *out, const conversion *c, const char *bytes, siz
     } else if (is_one_of(c->letter, "sp")) {
         const void *pointer;
         memcpy((void *)&pointer, bytes, sizeof pointer);
-        fprintf(out, format, c->width, c->precision, c->letter == 's' ? text_at(pointer) : pointer);
+        fprintf(out, format, c->width, c->precision,
+                c->letter == 's' ? us_print_text(pointer) : pointer);
     } else {
         fprintf(out, format, c->width, c->precision, read_real(bytes, size));
     }
@@ -150,7 +151,7 @@ static void print_argument(FILE *out, const conversion *c, argument_block *block
 bool us_print(FILE *out, const char *format, const void *values)
 {
     argument_block block = {.bytes = values};
-    format = text_at(format);
+    format = us_print_text(format);
     flockfile(out);
     const char *percent;
     while ((percent = strchr(format, '%'))) {

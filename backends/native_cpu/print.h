@@ -8,5 +8,6 @@
 bool us_print(FILE *out, const char *format, const void *values);
 
 /* Where the text that a kernel points at can be read. The simulator, whose kernels hold addresses
- * that the host cannot use, sets this before any kernel runs. */
+ * that the host cannot use, sets the hook before any kernel runs. */
+const char *us_print_text(const char *address);
 extern const char *(*us_print_find_text)(const char *address);
