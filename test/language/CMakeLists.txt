@@ -1,6 +1,6 @@
 include(assembly.cmake)
 pkg_check_modules(MPFR REQUIRED IMPORTED_TARGET mpfr>=4.2)
-# On the simulated CUDA driver each of these many kernels is compiled twice, which takes minutes.
+# The simulated CUDA driver compiles each kernel twice, so it gets only the few of `features`.
 set(backends BACKENDS cpu sim level_zero)
 
 foreach(part reals integers groups features)
@@ -10,9 +10,11 @@ foreach(part reals integers groups features)
   us_add_backend_tests(language.${part} DEVICES 1 ${backends}
     COMMAND $<TARGET_FILE:language_${part}>)
 endforeach()
+us_add_backend_tests(language.features DEVICES 1 BACKENDS cuda
+  COMMAND $<TARGET_FILE:language_features>)
 us_add_assembly(language_integers core.spvasm)
 us_add_kernels(language_features features.cl SUFFIX _O0 OPTIONS -O0 -g ${US_SPIRV_EXTENSIONS})
-us_add_backend_tests(language.features_O0 DEVICES 1 ${backends}
+us_add_backend_tests(language.features_O0 DEVICES 1
   COMMAND $<TARGET_FILE:language_features> features_O0)
 
 us_add_sycl_program(icpx_O2 icpx.cpp ${US_QUICK_O2})
