@@ -69,6 +69,12 @@ static void registered_memory_on_two_streams(void)
     CHECK(cuStreamWriteValue32(fixed ? apart : NULL, (uintptr_t)&host[2], 1, 0));
 }
 
+static void do_nothing(void *data)
+{
+    (void)data;
+}
+
+/* The first host function must not hold up the second. */
 static void value_not_awaited(void)
 {
     CUdeviceptr flag = (uintptr_t)registered();
@@ -76,6 +82,8 @@ static void value_not_awaited(void)
         CHECK(cuStreamWaitValue32(NULL, flag, 1, CU_STREAM_WAIT_VALUE_EQ));
     CHECK(cuMemsetD8Async(memory[0], 2, BYTES, NULL));
     CHECK(cuMemsetD8Async(memory[0], 1, BYTES, apart));
+    CHECK(cuLaunchHostFunc(fixed ? NULL : apart, do_nothing, NULL));
+    CHECK(cuLaunchHostFunc(apart, do_nothing, NULL));
     CHECK(cuStreamWriteValue32(apart, flag, 1, 0));
 }
 

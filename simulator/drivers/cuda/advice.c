@@ -48,8 +48,8 @@ static CUresult check_location(CUmemLocation *location)
 CUresult us_cu_note_prefetch(CUdeviceptr start, size_t size, CUmemLocation location)
 {
     pages range;
-    US_CU_TRY(find_pages(start, size, &range));
-    US_CU_TRY(check_location(&location));
+    US_TRY(find_pages(start, size, &range));
+    US_TRY(check_location(&location));
     for (us_cu_advice *page = range.begin; page != range.end; page++)
         page->prefetched = location;
     return CUDA_SUCCESS;
@@ -74,10 +74,10 @@ CUresult cuMemAdvise(CUdeviceptr devPtr, size_t count, CUmem_advise advice, CUme
 {
     US_CU_ENTER_CONTEXT(context);
     pages range;
-    US_CU_TRY(find_pages(devPtr, count, &range));
+    US_TRY(find_pages(devPtr, count, &range));
     US_CU_REQUIRE(advice && advice <= CU_MEM_ADVISE_UNSET_ACCESSED_BY, INVALID_VALUE);
     if (advice == CU_MEM_ADVISE_SET_PREFERRED_LOCATION || advice >= CU_MEM_ADVISE_SET_ACCESSED_BY)
-        US_CU_TRY(check_location(&location));
+        US_TRY(check_location(&location));
     for (us_cu_advice *page = range.begin; page != range.end; page++)
         advise(page, advice, location);
     return CUDA_SUCCESS;
@@ -124,7 +124,7 @@ CUresult cuMemRangeGetAttribute(void *data, size_t dataSize, CUmem_range_attribu
 {
     US_CU_ENTER_CONTEXT(context);
     pages range;
-    US_CU_TRY(find_pages(devPtr, count, &range));
+    US_TRY(find_pages(devPtr, count, &range));
     bool is_list = attribute == CU_MEM_RANGE_ATTRIBUTE_ACCESSED_BY;
     US_CU_REQUIRE(data &&
                       (is_list ? dataSize && dataSize % sizeof(int) == 0 : dataSize == sizeof(int)),
@@ -152,6 +152,6 @@ CUresult cuMemRangeGetAttributes(void **data, size_t *dataSizes, CUmem_range_att
 {
     US_CU_REQUIRE(data && dataSizes && attributes && numAttributes, INVALID_VALUE);
     for (size_t i = 0; i < numAttributes; i++)
-        US_CU_TRY(cuMemRangeGetAttribute(data[i], dataSizes[i], attributes[i], devPtr, count));
+        US_TRY(cuMemRangeGetAttribute(data[i], dataSizes[i], attributes[i], devPtr, count));
     return CUDA_SUCCESS;
 }

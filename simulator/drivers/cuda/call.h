@@ -4,6 +4,7 @@
  * waits for a device. Every other function here and in the driver's other headers needs it. */
 #pragma once
 #include "simulator/drivers/common/markers.h"
+#include "support/try.h"
 
 #pragma GCC visibility push(default)
 #include <cuda.h>
@@ -12,13 +13,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/queue.h>
-
-#define US_CU_TRY(step)                  \
-    do {                                 \
-        CUresult step_result = (step);   \
-        if (step_result != CUDA_SUCCESS) \
-            return step_result;          \
-    } while (0)
 
 #define US_CU_REQUIRE(condition, error) \
     do {                                \

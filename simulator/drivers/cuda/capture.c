@@ -88,7 +88,7 @@ CUresult us_cu_capture_begin(CUstream stream, CUstreamCaptureMode mode, CUgraph 
     US_CU_REQUIRE(!stream->capture && !(graph && graph->capturer), ILLEGAL_STATE);
     bool is_the_programs = graph;
     if (!graph)
-        US_CU_TRY(us_cu_graph_create(&graph));
+        US_TRY(us_cu_graph_create(&graph));
     graph->is_the_programs = is_the_programs;
     graph->is_broken = false;
     graph->capturer = stream;
@@ -155,7 +155,7 @@ CUresult us_cu_capture_add(CUstream stream, us_cu_command *command)
         return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
     }
     CUgraphNode node = NULL;
-    US_CU_TRY(us_cu_graph_add(stream->capture, command, &stream->leaves, &node));
+    US_TRY(us_cu_graph_add(stream->capture, command, &stream->leaves, &node));
     stream->leaves.count = 0;
     return us_cu_indices_add(&stream->leaves, node->index);
 }

@@ -30,10 +30,10 @@ CUresult us_cu_command_copy(us_cu_command *to, const us_cu_command *from)
 {
     us_cu_command copy = *from;
     if (from->given.type == CU_GRAPH_NODE_TYPE_GRAPH) {
-        US_CU_TRY(us_cu_graph_clone(from->given.graph.graph, &copy.given.graph.graph));
+        US_TRY(us_cu_graph_clone(from->given.graph.graph, &copy.given.graph.graph));
         copy.given.graph.graph->is_owned = true;
     } else {
-        US_CU_TRY(copy_data(&copy, from));
+        US_TRY(copy_data(&copy, from));
     }
     if (copy.code)
         copy.code->references++;
@@ -74,25 +74,25 @@ CUresult us_cu_describe(const CUgraphNodeParams *given, us_cu_command *out)
     case CU_GRAPH_NODE_TYPE_GRAPH: return describe_child(&model, out);
     case CU_GRAPH_NODE_TYPE_MEMCPY:
         US_CU_REQUIRE(given->memcpy.copyParams.srcMemoryType, INVALID_VALUE);
-        US_CU_TRY(us_cu_context(given->memcpy.copyCtx, &context));
-        US_CU_TRY(us_cu_describe_copy(&given->memcpy.copyParams, &model));
+        US_TRY(us_cu_context(given->memcpy.copyCtx, &context));
+        US_TRY(us_cu_describe_copy(&given->memcpy.copyParams, &model));
         break;
     case CU_GRAPH_NODE_TYPE_MEMSET:
-        US_CU_TRY(us_cu_context(given->memset.ctx, &context));
-        US_CU_TRY(us_cu_describe_memset(&given->memset, &model));
+        US_TRY(us_cu_context(given->memset.ctx, &context));
+        US_TRY(us_cu_describe_memset(&given->memset, &model));
         break;
     case CU_GRAPH_NODE_TYPE_HOST: US_CU_REQUIRE(given->host.fn, INVALID_VALUE); break;
     case CU_GRAPH_NODE_TYPE_EMPTY: break;
-    case CU_GRAPH_NODE_TYPE_WAIT_EVENT: US_CU_TRY(us_cu_check_event(given->eventWait.event)); break;
+    case CU_GRAPH_NODE_TYPE_WAIT_EVENT: US_TRY(us_cu_check_event(given->eventWait.event)); break;
     case CU_GRAPH_NODE_TYPE_EVENT_RECORD:
-        US_CU_TRY(us_cu_check_event(given->eventRecord.event));
+        US_TRY(us_cu_check_event(given->eventRecord.event));
         model.work.timed = true;
         break;
     case CU_GRAPH_NODE_TYPE_MEM_ALLOC:
-        US_CU_TRY(us_cu_graph_memory_create(&model.given.alloc, &model.memory));
+        US_TRY(us_cu_graph_memory_create(&model.given.alloc, &model.memory));
         break;
     case CU_GRAPH_NODE_TYPE_MEM_FREE:
-        US_CU_TRY(us_cu_graph_memory_retain(given->free.dptr, &model.memory));
+        US_TRY(us_cu_graph_memory_retain(given->free.dptr, &model.memory));
         break;
     default: return us_cu_refuse("this type of graph node");
     }
@@ -103,11 +103,11 @@ CUresult us_cu_describe(const CUgraphNodeParams *given, us_cu_command *out)
 
 static CUresult run(CUstream stream, const us_cu_command *command)
 {
-    US_CU_TRY(us_cu_submit(stream, &command->work));
+    US_TRY(us_cu_submit(stream, &command->work));
     if (command->given.type != CU_GRAPH_NODE_TYPE_HOST)
         return CUDA_SUCCESS;
     us_marker *returned = NULL;
-    US_CU_TRY(us_cu_call_later(command->given.host, stream->last, &returned));
+    US_TRY(us_cu_call_later(stream, command->given.host, stream->last, &returned));
     CUresult result = us_cu_follow(stream, returned);
     us_engine.marker_release(returned);
     return result;
@@ -127,7 +127,7 @@ CUresult us_cu_put(CUstream stream, us_cu_command *command)
 CUresult us_cu_describe_and_put(CUstream stream, CUgraphNodeParams *given)
 {
     us_cu_command command;
-    US_CU_TRY(us_cu_describe(given, &command));
+    US_TRY(us_cu_describe(given, &command));
     if (given->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC)
         given->alloc.dptr = command.given.alloc.dptr;
     return us_cu_put(stream, &command);

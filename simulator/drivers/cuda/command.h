@@ -35,9 +35,10 @@ CUresult us_cu_put(CUstream stream, us_cu_command *command);
 CUresult us_cu_describe_and_put(CUstream stream, CUgraphNodeParams *given); /* sets alloc.dptr */
 CUresult us_cu_put_value_operation(CUstream stream, const CUstreamBatchMemOpParams *operation);
 
-/* Makes the call after `ready`, on the driver's thread, and gives a new marker that ends when it
- * has returned. */
-CUresult us_cu_call_later(CUDA_HOST_NODE_PARAMS_v2 function, us_marker *ready, us_marker **out);
+/* Makes the call after `ready`, on a thread of the driver's, and gives a new marker that ends when
+ * it has returned. */
+CUresult us_cu_call_later(CUstream stream, CUDA_HOST_NODE_PARAMS_v2 function, us_marker *ready,
+                          us_marker **out);
 
 /* A copy, with CUDA's rules for when the call returns. `is_async` is for the calls of that name. */
 CUresult us_cu_copy(CUstream stream, const CUDA_MEMCPY3D *copy, bool is_async);

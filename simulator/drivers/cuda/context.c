@@ -27,7 +27,7 @@ static CUresult find(CUcontext handle, CUcontext *out)
 
 CUresult us_cu_context(CUcontext handle, CUcontext *out)
 {
-    US_CU_TRY(find(handle, out));
+    US_TRY(find(handle, out));
     return (*out)->fault;
 }
 
@@ -46,7 +46,7 @@ static CUresult activate(CUcontext context)
     static unsigned long long created;
     if (context->is_active)
         return CUDA_SUCCESS;
-    US_CU_TRY(us_cu_stream_create(context, CU_STREAM_DEFAULT, &context->legacy));
+    US_TRY(us_cu_stream_create(context, CU_STREAM_DEFAULT, &context->legacy));
     context->is_active = true;
     context->id = ++created;
     context->limits[CU_LIMIT_STACK_SIZE] = 1 << 10;
@@ -85,13 +85,13 @@ static CUresult find_primary(CUdevice device, CUcontext *out)
 #define ENTER_PRIMARY(primary, device) \
     US_CU_ENTER();                     \
     CUcontext primary = NULL;          \
-    US_CU_TRY(find_primary(device, &(primary)))
+    US_TRY(find_primary(device, &(primary)))
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *pctx, CUdevice dev)
 {
     ENTER_PRIMARY(primary, dev);
     US_CU_REQUIRE(pctx, INVALID_VALUE);
-    US_CU_TRY(activate(primary));
+    US_TRY(activate(primary));
     primary->retains++;
     *pctx = primary;
     return CUDA_SUCCESS;
@@ -165,7 +165,7 @@ CUresult cuCtxCreate(CUcontext *pctx, CUctxCreateParams *ctxCreateParams, unsign
     CUcontext context = create(dev);
     US_CU_REQUIRE(context, OUT_OF_MEMORY);
     context->flags = flags;
-    US_CU_TRY(activate(context));
+    US_TRY(activate(context));
     *pctx = context;
     return push(context);
 }
@@ -174,7 +174,7 @@ CUresult cuCtxDestroy(CUcontext ctx)
 {
     US_CU_ENTER();
     US_CU_REQUIRE(ctx, INVALID_VALUE);
-    US_CU_TRY(find(ctx, &ctx));
+    US_TRY(find(ctx, &ctx));
     US_CU_REQUIRE(!ctx->is_primary, INVALID_CONTEXT);
     deactivate(ctx);
     if (top == ctx)
@@ -223,7 +223,7 @@ CUresult cuCtxGetCurrent(CUcontext *pctx)
 #define ANSWER(handle, output, value)     \
     US_CU_ENTER();                        \
     CUcontext context = NULL;             \
-    US_CU_TRY(find(handle, &context));    \
+    US_TRY(find(handle, &context));       \
     US_CU_REQUIRE(output, INVALID_VALUE); \
     *(output) = (value);                  \
     return CUDA_SUCCESS
@@ -324,8 +324,8 @@ CUresult cuCtxSynchronize(void)
 CUresult cuCtxSynchronize_v2(CUcontext ctx)
 {
     US_CU_ENTER();
-    US_CU_TRY(us_cu_context(ctx, &ctx));
-    US_CU_TRY(us_cu_forbid_captures_in(ctx));
+    US_TRY(us_cu_context(ctx, &ctx));
+    US_TRY(us_cu_forbid_captures_in(ctx));
     return us_cu_wait_for_context(ctx);
 }
 
@@ -333,13 +333,13 @@ static CUresult change_peer(CUcontext peer, bool enabled)
 {
     US_CU_ENTER_CONTEXT(context);
     US_CU_REQUIRE(peer, INVALID_CONTEXT);
-    US_CU_TRY(find(peer, &peer));
+    US_TRY(find(peer, &peer));
     uint64_t bit = UINT64_C(1) << peer->device;
     if (enabled)
         US_CU_REQUIRE(!(context->peers & bit), PEER_ACCESS_ALREADY_ENABLED);
     else
         US_CU_REQUIRE(context->peers & bit, PEER_ACCESS_NOT_ENABLED);
-    US_CU_TRY(us_cu_allow_peer(context->device, peer->device, enabled));
+    US_TRY(us_cu_allow_peer(context->device, peer->device, enabled));
     context->peers ^= bit;
     return CUDA_SUCCESS;
 }

@@ -37,4 +37,4 @@ CUresult us_cu_context(CUcontext handle, CUcontext *out);
 #define US_CU_ENTER_CONTEXT(context) \
     US_CU_ENTER();                   \
     CUcontext context = NULL;        \
-    US_CU_TRY(us_cu_context(NULL, &(context)))
+    US_TRY(us_cu_context(NULL, &(context)))

@@ -44,9 +44,9 @@ CUresult cuEventDestroy(CUevent hEvent)
 
 static CUresult look_at_event(CUevent event, CUresult (*how)(CUcontext, us_marker *))
 {
-    US_CU_TRY(us_cu_check_event(event));
+    US_TRY(us_cu_check_event(event));
     US_CU_REQUIRE(!event->capture, CAPTURED_EVENT);
-    US_CU_TRY(us_cu_forbid_unsafe_call());
+    US_TRY(us_cu_forbid_unsafe_call());
     return how(event->object.context, event->marker);
 }
 
@@ -69,30 +69,30 @@ CUresult cuEventElapsedTime(float *pMilliseconds, CUevent hStart, CUevent hEnd)
     const CUevent events[] = {hStart, hEnd};
     uint64_t unused, times[2];
     for (int i = 0; i < 2; i++) {
-        US_CU_TRY(us_cu_check_event(events[i]));
+        US_TRY(us_cu_check_event(events[i]));
         US_CU_REQUIRE(events[i]->marker && !(events[i]->flags & CU_EVENT_DISABLE_TIMING),
                       INVALID_HANDLE);
     }
     for (int i = 1; i >= 0; i--) {
-        US_CU_TRY(look_at_event(events[i], us_cu_poll));
+        US_TRY(look_at_event(events[i], us_cu_poll));
         us_engine.marker_times(events[i]->marker, &unused, &times[i]);
     }
     *pMilliseconds = (float)((double)(int64_t)(times[1] - times[0]) / 1e6);
     return CUDA_SUCCESS;
 }
 
-#define ENTER_CONTEXT_AND_EVENT(context, event)    \
-    US_CU_ENTER();                                 \
-    US_CU_TRY(us_cu_context(context, &(context))); \
-    US_CU_TRY(us_cu_check_event(event));           \
-    US_CU_TRY(us_cu_forbid_captures_in(context))
+#define ENTER_CONTEXT_AND_EVENT(context, event) \
+    US_CU_ENTER();                              \
+    US_TRY(us_cu_context(context, &(context))); \
+    US_TRY(us_cu_check_event(event));           \
+    US_TRY(us_cu_forbid_captures_in(context))
 
 CUresult cuCtxRecordEvent(CUcontext hCtx, CUevent hEvent)
 {
     ENTER_CONTEXT_AND_EVENT(hCtx, hEvent);
     US_CU_REQUIRE(hEvent->object.context == hCtx, INVALID_HANDLE);
     us_marker *all = NULL;
-    US_CU_TRY(us_cu_mark_context(hCtx, &all));
+    US_TRY(us_cu_mark_context(hCtx, &all));
     us_cu_event_assign(hEvent, all);
     us_marker_assign(&all, NULL);
     return CUDA_SUCCESS;

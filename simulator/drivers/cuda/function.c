@@ -83,7 +83,7 @@ CUresult us_cu_get_parameter(CUfunction function, size_t index, size_t *offset, 
 #define ENTER_FUNCTION(function, output)                                 \
     US_CU_ENTER();                                                       \
     US_CU_REQUIRE(us_cu_find(US_CU_FUNCTION, function), INVALID_HANDLE); \
-    US_CU_TRY(us_cu_usable((function)->module->object.context));         \
+    US_TRY(us_cu_usable((function)->module->object.context));            \
     US_CU_REQUIRE(output, INVALID_VALUE)
 
 CUresult cuFuncGetAttribute(int *pi, CUfunction_attribute attrib, CUfunction hfunc)

@@ -22,7 +22,7 @@ CUresult us_cu_indices_add(us_cu_indices *set, uint32_t index)
 CUresult us_cu_indices_join(us_cu_indices *set, const us_cu_indices *more)
 {
     for (uint32_t i = 0; i < more->count; i++)
-        US_CU_TRY(us_cu_indices_add(set, more->at[i]));
+        US_TRY(us_cu_indices_add(set, more->at[i]));
     return CUDA_SUCCESS;
 }
 
@@ -37,7 +37,7 @@ CUresult us_cu_indices_of(us_cu_indices *set, CUgraph graph, const CUgraphNode *
         US_CU_REQUIRE(us_cu_find(US_CU_NODE, nodes[i]) && nodes[i]->graph == graph &&
                           !us_cu_indices_have(set, nodes[i]->index),
                       INVALID_VALUE);
-        US_CU_TRY(us_cu_indices_add(set, nodes[i]->index));
+        US_TRY(us_cu_indices_add(set, nodes[i]->index));
     }
     return CUDA_SUCCESS;
 }
@@ -98,8 +98,8 @@ static CUresult clone_nodes(CUgraph graph, CUgraph clone)
     for (uint32_t i = 0; i < graph->count; i++) {
         CUgraphNode node = graph->nodes[i], made = NULL;
         us_cu_command command;
-        US_CU_TRY(us_cu_command_copy(&command, &node->command));
-        US_CU_TRY(us_cu_graph_add(clone, &command, &node->after, &made));
+        US_TRY(us_cu_command_copy(&command, &node->command));
+        US_TRY(us_cu_graph_add(clone, &command, &node->after, &made));
         made->original = node->id;
     }
     return CUDA_SUCCESS;
@@ -107,7 +107,7 @@ static CUresult clone_nodes(CUgraph graph, CUgraph clone)
 
 CUresult us_cu_graph_clone(CUgraph graph, CUgraph *out)
 {
-    US_CU_TRY(us_cu_graph_create(out));
+    US_TRY(us_cu_graph_create(out));
     CUresult result = clone_nodes(graph, *out);
     if (result != CUDA_SUCCESS)
         us_cu_destroy(*out);
@@ -141,7 +141,7 @@ CUresult us_cu_node_set(CUgraphNode node, const CUgraphNodeParams *given)
 {
     us_cu_command command, *old = &node->command;
     US_CU_REQUIRE(given && given->type == old->given.type && !old->memory, INVALID_VALUE);
-    US_CU_TRY(us_cu_describe(given, &command));
+    US_TRY(us_cu_describe(given, &command));
     command.priority = old->priority;
     CUresult result = CUDA_SUCCESS;
     if (given->type == CU_GRAPH_NODE_TYPE_KERNEL)

@@ -29,9 +29,9 @@ CUresult cuGraphAddDependencies(CUgraph hGraph, const CUgraphNode *from, const C
                                 const CUgraphEdgeData *edgeData, size_t numDependencies)
 {
     US_CU_ENTER_GRAPH(hGraph);
-    US_CU_TRY(check_edges(hGraph, from, to, numDependencies));
+    US_TRY(check_edges(hGraph, from, to, numDependencies));
     for (size_t i = 0; i < numDependencies; i++)
-        US_CU_TRY(
+        US_TRY(
             us_cu_indices_of(&to[i]->after, hGraph, &from[i], edgeData ? &edgeData[i] : NULL, 1));
     return CUDA_SUCCESS;
 }
@@ -41,7 +41,7 @@ CUresult cuGraphRemoveDependencies(CUgraph hGraph, const CUgraphNode *from, cons
 {
     (void)edgeData;
     US_CU_ENTER_GRAPH(hGraph);
-    US_CU_TRY(check_edges(hGraph, from, to, numDependencies));
+    US_TRY(check_edges(hGraph, from, to, numDependencies));
     US_CU_REQUIRE(!us_cu_graph_has_memory(hGraph), NOT_SUPPORTED);
     for (size_t i = 0; i < numDependencies; i++)
         US_CU_REQUIRE(remove_index(&to[i]->after, from[i]->index), INVALID_VALUE);

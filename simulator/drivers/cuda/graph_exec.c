@@ -47,7 +47,7 @@ static CUresult sort(CUgraph graph)
 static CUresult fill_exec(CUgraphExec exec, CUgraph graph)
 {
     CUgraph clone = NULL;
-    US_CU_TRY(us_cu_graph_clone(graph, &clone));
+    US_TRY(us_cu_graph_clone(graph, &clone));
     exec->graph = clone;
     return sort(clone);
 }
@@ -118,11 +118,11 @@ static CUresult take_commands(CUgraph old, CUgraph graph)
     for (uint32_t i = 0; i < old->count; i++) {
         CUgraphNode was = old->nodes[i], node = graph->nodes[i];
         if (us_cu_child_of(node)) {
-            US_CU_TRY(take_commands(us_cu_child_of(was), us_cu_child_of(node)));
+            US_TRY(take_commands(us_cu_child_of(was), us_cu_child_of(node)));
             continue;
         }
         us_cu_command command;
-        US_CU_TRY(us_cu_command_copy(&command, &node->command));
+        US_TRY(us_cu_command_copy(&command, &node->command));
         us_cu_command_free(&was->command);
         was->command = command;
     }

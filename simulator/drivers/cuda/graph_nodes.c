@@ -201,7 +201,7 @@ CUresult cuGraphAddEmptyNode(NEW_NODE)
 
 CUresult cuGraphAddMemAllocNode(NEW_NODE, CUDA_MEM_ALLOC_NODE_PARAMS *nodeParams)
 {
-    US_CU_TRY(ADD(FROM(MEM_ALLOC, nodeParams)));
+    US_TRY(ADD(FROM(MEM_ALLOC, nodeParams)));
     return get(*phGraphNode, TYPE(MEM_ALLOC), offsetof(CUgraphNodeParams, alloc.dptr),
                &nodeParams->dptr, sizeof nodeParams->dptr);
 }

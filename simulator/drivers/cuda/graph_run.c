@@ -6,14 +6,14 @@
 static CUresult unordered_stream(CUstream stream, CUcontext context, us_stream **out)
 {
     if (context && context != stream->object.context) {
-        US_CU_TRY(us_cu_usable(context));
+        US_TRY(us_cu_usable(context));
         stream = context->legacy;
     }
     us_stream_request request = {.queue_number = stream->number, .unordered = true};
     if (!stream->unordered)
-        US_CU_TRY(us_cu_result(us_engine.stream_create(us_cu_unit(stream->object.context->device),
-                                                       &request, &stream->unordered),
-                               "cuGraphLaunch"));
+        US_TRY(us_cu_result(us_engine.stream_create(us_cu_unit(stream->object.context->device),
+                                                    &request, &stream->unordered),
+                            "cuGraphLaunch"));
     *out = stream->unordered;
     return CUDA_SUCCESS;
 }
@@ -23,7 +23,7 @@ static CUresult follow(us_stream *target, us_marker **end, us_marker *other)
 {
     us_marker *waits[] = {*end, other}, *later = NULL;
     us_work work = {.waits = waits, .wait_count = other ? 2 : 1, .internal = true};
-    US_CU_TRY(us_cu_result(us_engine.submit(target, &work, &later), "cuGraphLaunch"));
+    US_TRY(us_cu_result(us_engine.submit(target, &work, &later), "cuGraphLaunch"));
     us_engine.marker_release(*end);
     *end = later;
     return CUDA_SUCCESS;
@@ -40,15 +40,15 @@ static CUresult finish_node(const us_cu_command *command, CUstream stream, us_st
     switch (given->type) {
     case CU_GRAPH_NODE_TYPE_GRAPH: return run_graph(given->graph.graph, stream, end);
     case CU_GRAPH_NODE_TYPE_HOST:
-        US_CU_TRY(us_cu_call_later(given->host, *end, &returned));
+        US_TRY(us_cu_call_later(stream, given->host, *end, &returned));
         us_engine.marker_release(*end);
         *end = returned;
         break;
     case CU_GRAPH_NODE_TYPE_WAIT_EVENT:
-        US_CU_TRY(us_cu_check_event(given->eventWait.event));
+        US_TRY(us_cu_check_event(given->eventWait.event));
         return follow(target, end, given->eventWait.event->marker);
     case CU_GRAPH_NODE_TYPE_EVENT_RECORD:
-        US_CU_TRY(us_cu_check_event(given->eventRecord.event));
+        US_TRY(us_cu_check_event(given->eventRecord.event));
         us_cu_event_assign(given->eventRecord.event, *end);
         break;
     case CU_GRAPH_NODE_TYPE_MEM_ALLOC: command->memory->is_taken = true; break;
@@ -75,8 +75,8 @@ static CUresult start_node(const run *self, CUgraphNode node)
     work.wait_count = node->after.count ? node->after.count : 1;
     us_stream *target = NULL;
     us_marker **end = &self->ends[node->index];
-    US_CU_TRY(unordered_stream(self->stream, node->command.context, &target));
-    US_CU_TRY(us_cu_result(us_engine.submit(target, &work, end), "cuGraphLaunch"));
+    US_TRY(unordered_stream(self->stream, node->command.context, &target));
+    US_TRY(us_cu_result(us_engine.submit(target, &work, end), "cuGraphLaunch"));
     return finish_node(&node->command, self->stream, target, end);
 }
 
@@ -84,7 +84,7 @@ static CUresult start_node(const run *self, CUgraphNode node)
 static CUresult run_graph(CUgraph graph, CUstream stream, us_marker **end)
 {
     us_stream *target = NULL;
-    US_CU_TRY(unordered_stream(stream, NULL, &target));
+    US_TRY(unordered_stream(stream, NULL, &target));
     us_marker **markers = (us_marker **)calloc(2 * ((size_t)graph->count + 1), sizeof(us_marker *));
     US_CU_REQUIRE(markers, OUT_OF_MEMORY);
     run self = {stream, *end, markers, markers + graph->count + 1};
@@ -127,9 +127,9 @@ CUresult us_cu_graph_launch(CUgraphExec exec, CUstream stream)
     if (stream->capture)
         return us_cu_capture_break(stream, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
     US_CU_REQUIRE(can_launch(exec), INVALID_VALUE);
-    US_CU_TRY(us_cu_follow(stream, exec->last_run));
+    US_TRY(us_cu_follow(stream, exec->last_run));
     us_marker_assign(&exec->last_run, stream->last);
     CUresult result = run_graph(exec->graph, stream, &exec->last_run);
-    US_CU_TRY(us_cu_follow(stream, exec->last_run));
+    US_TRY(us_cu_follow(stream, exec->last_run));
     return result;
 }

@@ -47,7 +47,7 @@ static CUresult read_arguments(const CUDA_KERNEL_NODE_PARAMS_v3 *given, char *bl
     if (info->args_size > US_ARGS_LIMIT)
         return us_cu_refuse("kernels with more than 4 KiB of parameters");
     if (given->extra)
-        US_CU_TRY(read_extra(given->extra, &buffer));
+        US_TRY(read_extra(given->extra, &buffer));
     memset(block, 0, info->args_size);
     for (uint32_t i = 0; i < info->param_count; i++) {
         const us_param *param = &info->params[i];
@@ -73,8 +73,8 @@ static CUresult refuse_function(CUfunction function)
 CUresult us_cu_describe_launch(const CUDA_KERNEL_NODE_PARAMS_v3 *given, us_cu_command *out)
 {
     CUDA_KERNEL_NODE_PARAMS_v3 launch = *given;
-    US_CU_TRY(us_cu_function(launch.func ? launch.func : (CUfunction)launch.kern, launch.ctx,
-                             &launch.func));
+    US_TRY(us_cu_function(launch.func ? launch.func : (CUfunction)launch.kern, launch.ctx,
+                          &launch.func));
     CUfunction function = launch.func;
     if (!function->function)
         return refuse_function(function);
@@ -90,11 +90,11 @@ CUresult us_cu_describe_launch(const CUDA_KERNEL_NODE_PARAMS_v3 *given, us_cu_co
                            .data = {block, function->info->args_size},
                            .code = code,
                            .info = function->info};
-    US_CU_TRY(read_range(&launch, &model.work.launch.range));
+    US_TRY(read_range(&launch, &model.work.launch.range));
     US_CU_REQUIRE(launch.sharedMemBytes <=
                       (unsigned)us_cu_setting_of(function, US_CU_DYNAMIC_SHARED_LIMIT),
                   INVALID_VALUE);
-    US_CU_TRY(read_arguments(&launch, block));
+    US_TRY(read_arguments(&launch, block));
     return us_cu_command_copy(out, &model);
 }
 

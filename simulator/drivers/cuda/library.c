@@ -44,8 +44,8 @@ static int oldest_architecture(void)
 
 static CUresult fill_library(CUlibrary library, us_bytes image, us_log *log)
 {
-    US_CU_TRY(us_cu_extract_ptx(image, oldest_architecture(), log, &library->text));
-    US_CU_TRY(us_cu_module_create(NULL, 0, library->text, log, &library->models[0]));
+    US_TRY(us_cu_extract_ptx(image, oldest_architecture(), log, &library->text));
+    US_TRY(us_cu_module_create(NULL, 0, library->text, log, &library->models[0]));
     uint32_t count = library->models[0]->function_count;
     library->kernels = (CUkernel *)calloc(count + 1, sizeof(CUkernel));
     US_CU_REQUIRE(library->kernels, OUT_OF_MEMORY);
@@ -65,7 +65,7 @@ static CUresult load(us_bytes image, CUjit_option *options, void **values, unsig
     US_CU_ENTER();
     US_CU_REQUIRE(out && image.data, INVALID_VALUE);
     us_cu_error_buffer errors = {0};
-    US_CU_TRY(us_cu_read_jit_options(count, options, values, &errors));
+    US_TRY(us_cu_read_jit_options(count, options, values, &errors));
     CUlibrary library =
         us_cu_create(sizeof *library, (us_cu_object){.kind = US_CU_LIBRARY, .end = end_library});
     US_CU_REQUIRE(library, OUT_OF_MEMORY);
@@ -110,22 +110,22 @@ static CUresult model_on(CUlibrary library, CUdevice device, CUmodule *out)
 {
     US_CU_REQUIRE(us_cu_is_device(device), INVALID_DEVICE);
     if (!library->models[device])
-        US_CU_TRY(add_module(library, NULL, device, &library->models[device]));
+        US_TRY(add_module(library, NULL, device, &library->models[device]));
     *out = library->models[device];
     return CUDA_SUCCESS;
 }
 
 static CUresult module_in(CUlibrary library, CUcontext context, CUmodule *out)
 {
-    US_CU_TRY(us_cu_context(context, &context));
+    US_TRY(us_cu_context(context, &context));
     for (*out = LIST_FIRST(&library->modules); *out; *out = LIST_NEXT(*out, in_library))
         if ((*out)->object.context == context)
             return CUDA_SUCCESS;
     if (!LIST_EMPTY(&library->modules) && us_cu_has_managed_variables(library->text))
         return us_cu_refuse("a library's managed variables in more than one context");
     CUmodule model = NULL;
-    US_CU_TRY(model_on(library, context->device, &model));
-    US_CU_TRY(add_module(library, context, context->device, out));
+    US_TRY(model_on(library, context->device, &model));
+    US_TRY(add_module(library, context, context->device, out));
     (*out)->model = model;
     LIST_INSERT_HEAD(&library->modules, *out, in_library);
     return CUDA_SUCCESS;
@@ -139,7 +139,7 @@ CUresult us_cu_function(CUfunction handle, CUcontext context, CUfunction *out)
         return us_cu_usable(handle->module->object.context);
     }
     CUmodule module = NULL;
-    US_CU_TRY(module_in(kernel->library, context, &module));
+    US_TRY(module_in(kernel->library, context, &module));
     return us_cu_module_function(module, kernel->index, out);
 }
 
@@ -159,7 +159,7 @@ CUresult cuLibraryGetKernel(CUkernel *pKernel, CUlibrary library, const char *na
 {
     ENTER(LIBRARY, library, pKernel);
     uint32_t index = 0;
-    US_CU_TRY(us_cu_module_find_kernel(library->models[0], name, &index));
+    US_TRY(us_cu_module_find_kernel(library->models[0], name, &index));
     *pKernel = library->kernels[index];
     return CUDA_SUCCESS;
 }
@@ -188,7 +188,7 @@ CUresult cuLibraryGetModule(CUmodule *pMod, CUlibrary library)
 CUresult cuLibraryGetGlobal(CUdeviceptr *dptr, size_t *bytes, CUlibrary library, const char *name)
 {
     CUmodule module = NULL;
-    US_CU_TRY(cuLibraryGetModule(&module, library));
+    US_TRY(cuLibraryGetModule(&module, library));
     return cuModuleGetGlobal(dptr, bytes, module, name);
 }
 
@@ -198,7 +198,7 @@ CUresult cuLibraryGetManaged(CUdeviceptr *dptr, size_t *bytes, CUlibrary library
     US_CU_REQUIRE(us_cu_has_managed_variables(library->text), NOT_FOUND);
     CUmodule module = LIST_FIRST(&library->modules);
     if (!module)
-        US_CU_TRY(module_in(library, NULL, &module));
+        US_TRY(module_in(library, NULL, &module));
     return us_cu_module_find_variable(module, name, dptr, bytes);
 }
 
@@ -218,14 +218,14 @@ CUresult cuKernelGetLibrary(CUlibrary *pLib, CUkernel kernel)
 static CUresult model_of(CUkernel kernel, CUdevice device, CUfunction *out)
 {
     CUmodule module = NULL;
-    US_CU_TRY(model_on(kernel->library, device, &module));
+    US_TRY(model_on(kernel->library, device, &module));
     return us_cu_module_function(module, kernel->index, out);
 }
 
 #define ENTER_MODEL(model, kernel, device) \
     ENTER(KERNEL, kernel, true);           \
     CUfunction model = NULL;               \
-    US_CU_TRY(model_of(kernel, device, &(model)))
+    US_TRY(model_of(kernel, device, &(model)))
 
 CUresult cuKernelGetAttribute(int *pi, CUfunction_attribute attrib, CUkernel kernel, CUdevice dev)
 {

@@ -24,7 +24,7 @@ CUresult cuLinkCreate(unsigned numOptions, CUjit_option *options, void **optionV
     US_CU_ENTER_CONTEXT(context);
     US_CU_REQUIRE(stateOut, INVALID_VALUE);
     us_cu_error_buffer errors = {0};
-    US_CU_TRY(us_cu_read_jit_options(numOptions, options, optionValues, &errors));
+    US_TRY(us_cu_read_jit_options(numOptions, options, optionValues, &errors));
     *stateOut =
         us_cu_create(sizeof **stateOut, (us_cu_object){.kind = US_CU_LINKER, .end = end_linker});
     US_CU_REQUIRE(*stateOut, OUT_OF_MEMORY);
@@ -36,7 +36,7 @@ CUresult cuLinkCreate(unsigned numOptions, CUjit_option *options, void **optionV
 static CUresult check_text(CUlinkState linker, const char *text, bool partial, us_log *log)
 {
     us_code *code = NULL;
-    US_CU_TRY(us_cu_build(linker->device, text, partial, log, &code));
+    US_TRY(us_cu_build(linker->device, text, partial, log, &code));
     us_engine.code_destroy(code);
     return CUDA_SUCCESS;
 }
@@ -92,7 +92,7 @@ CUresult cuLinkComplete(CUlinkState state, void **cubinOut, size_t *sizeOut)
     ENTER_LINKER(state);
     US_CU_REQUIRE(cubinOut && state->text, INVALID_VALUE);
     us_log log = {0};
-    US_CU_TRY(us_cu_hand_over(check_text(state, state->text, false, &log), &log, state->errors));
+    US_TRY(us_cu_hand_over(check_text(state, state->text, false, &log), &log, state->errors));
     *cubinOut = state->text;
     if (sizeOut)
         *sizeOut = strlen(state->text) + 1;

@@ -73,9 +73,9 @@ static CUresult allocate(us_cu_allocation model, size_t size, CUdeviceptr *out)
 {
     us_allocation_request request = {model.kind, size, ALIGNMENT, false, us_engine_origin()};
     void *start = NULL;
-    US_CU_TRY(us_cu_result(us_engine.allocate(us_cu_unit(model.device), &request, &start),
-                           "an allocation"));
-    US_CU_TRY(adopt(model, (uintptr_t)start, size));
+    US_TRY(us_cu_result(us_engine.allocate(us_cu_unit(model.device), &request, &start),
+                        "an allocation"));
+    US_TRY(adopt(model, (uintptr_t)start, size));
     *out = (uintptr_t)start;
     return CUDA_SUCCESS;
 }
@@ -87,11 +87,11 @@ CUresult us_cu_graph_memory_create(CUDA_MEM_ALLOC_NODE_PARAMS_v2 *request, us_cu
                       us_cu_is_device(owner.id),
                   INVALID_VALUE);
     if (request->accessDescCount)
-        US_CU_TRY(
+        US_TRY(
             us_cu_grant(owner.id, request->accessDescs, request->accessDescCount, &(uint64_t){0}));
     request->accessDescs = NULL;
     request->accessDescCount = 0;
-    US_CU_TRY(allocate(
+    US_TRY(allocate(
         (us_cu_allocation){.kind = US_MEMORY_DEVICE, .device = owner.id, .is_of_graph = true},
         request->bytesize, &request->dptr));
     return us_cu_graph_memory_retain(request->dptr, out);
@@ -127,7 +127,7 @@ static CUresult allocate_here(us_memory_kind kind, unsigned flags, size_t size, 
 {
     US_CU_ENTER_CONTEXT(context);
     US_CU_REQUIRE(out && (size || kind == US_MEMORY_HOST), INVALID_VALUE);
-    US_CU_TRY(us_cu_forbid_unsafe_call());
+    US_TRY(us_cu_forbid_unsafe_call());
     *out = 0;
     us_cu_allocation model = {
         .object.context = context, .kind = kind, .device = context->device, .flags = flags};
@@ -182,11 +182,11 @@ static CUresult free_now(CUdeviceptr address, bool is_host)
     us_cu_allocation *found = us_cu_find(US_CU_MEMORY, us_cu_pointer(address));
     US_CU_REQUIRE(found && is_host == (found->kind == US_MEMORY_HOST) && !found->is_registered,
                   INVALID_VALUE);
-    US_CU_TRY(us_cu_forbid_unsafe_call());
+    US_TRY(us_cu_forbid_unsafe_call());
     if (found->object.context) {
-        US_CU_TRY(us_cu_wait_for_context(found->object.context));
+        US_TRY(us_cu_wait_for_context(found->object.context));
         US_CU_REQUIRE(found == us_cu_find(US_CU_MEMORY, us_cu_pointer(address)), INVALID_VALUE);
-        US_CU_TRY(us_cu_mark_everything(context, &found->last_use));
+        US_TRY(us_cu_mark_everything(context, &found->last_use));
     }
     return free_for_program(found);
 }
@@ -208,7 +208,7 @@ CUresult us_cu_allocate_in_order(CUstream stream, CUmemoryPool pool, size_t size
     if (!size)
         return CUDA_SUCCESS;
     if (!pool)
-        US_CU_TRY(us_cu_current_pool(stream->object.context->device, &pool));
+        US_TRY(us_cu_current_pool(stream->object.context->device, &pool));
     US_CU_REQUIRE(us_cu_find(US_CU_POOL, pool), INVALID_VALUE);
     if (stream->capture) {
         CUgraphNodeParams node = {
@@ -216,11 +216,11 @@ CUresult us_cu_allocate_in_order(CUstream stream, CUmemoryPool pool, size_t size
             .alloc = {.poolProps = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
                                     .location = {CU_MEM_LOCATION_TYPE_DEVICE, pool->device}},
                       .bytesize = size}};
-        US_CU_TRY(us_cu_describe_and_put(stream, &node));
+        US_TRY(us_cu_describe_and_put(stream, &node));
         *out = node.alloc.dptr;
         return CUDA_SUCCESS;
     }
-    US_CU_TRY(us_cu_pool_take(pool, size));
+    US_TRY(us_cu_pool_take(pool, size));
     CUresult result =
         allocate((us_cu_allocation){.kind = US_MEMORY_DEVICE, .device = pool->device, .pool = pool},
                  size, out);
@@ -238,7 +238,7 @@ CUresult us_cu_free_in_order(CUstream stream, CUdeviceptr address)
             stream, &(CUgraphNodeParams){CU_GRAPH_NODE_TYPE_MEM_FREE, .free = {address}});
     us_cu_allocation *found = us_cu_find(US_CU_MEMORY, us_cu_pointer(address));
     US_CU_REQUIRE(found && found->kind == US_MEMORY_DEVICE, INVALID_VALUE);
-    US_CU_TRY(us_cu_follow(stream, NULL));
+    US_TRY(us_cu_follow(stream, NULL));
     us_marker_assign(&found->last_use, stream->last);
     return free_for_program(found);
 }
@@ -263,7 +263,7 @@ CUresult cuMemHostRegister(void *p, size_t bytesize, unsigned Flags)
     US_CU_REQUIRE(!us_cu_find_range(US_CU_MEMORY, start, bytesize), HOST_MEMORY_ALREADY_REGISTERED);
     US_CU_REQUIRE(us_plain_memory_is_mapped(&(us_box){.offset = start, .extent = {bytesize, 1, 1}}),
                   INVALID_VALUE);
-    US_CU_TRY(us_cu_result(
+    US_TRY(us_cu_result(
         us_registered_add(us_cu_unit(context->device), p, bytesize, us_engine_origin()),
         "cuMemHostRegister"));
     return adopt((us_cu_allocation){.object.context = context,
@@ -277,7 +277,7 @@ CUresult cuMemHostRegister(void *p, size_t bytesize, unsigned Flags)
 CUresult cuMemHostUnregister(void *p)
 {
     US_CU_ENTER_CONTEXT(context);
-    US_CU_TRY(us_cu_wait_for_context(context));
+    US_TRY(us_cu_wait_for_context(context));
     us_cu_allocation *found = us_cu_allocation_at((uintptr_t)p);
     US_CU_REQUIRE(found && found->is_registered, HOST_MEMORY_NOT_REGISTERED);
     US_CU_REQUIRE(found->object.start == (uintptr_t)p, INVALID_VALUE);

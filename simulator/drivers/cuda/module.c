@@ -51,10 +51,10 @@ static CUresult fill_module(CUmodule module, const char *text, us_log *log)
     us_cu_code *code = module->code = calloc(1, sizeof *code);
     US_CU_REQUIRE(code, OUT_OF_MEMORY);
     code->references = 1;
-    US_CU_TRY(us_cu_build(module->device, text, false, log, &code->code));
+    US_TRY(us_cu_build(module->device, text, false, log, &code->code));
     us_memory_kind kind = us_cu_has_managed_variables(text) ? US_MEMORY_SHARED : US_MEMORY_DEVICE;
     if (module->object.context)
-        US_CU_TRY(us_cu_result(
+        US_TRY(us_cu_result(
             us_instance_load_into(us_cu_unit(module->device), code->code, kind, &code->instance),
             "loading a module"));
     module->target = target_of(text);
@@ -97,7 +97,7 @@ CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned numOpt
 {
     US_CU_ENTER_CONTEXT(context);
     us_cu_error_buffer errors = {0};
-    US_CU_TRY(us_cu_read_jit_options(numOptions, options, optionValues, &errors));
+    US_TRY(us_cu_read_jit_options(numOptions, options, optionValues, &errors));
     return load(context, (us_bytes){image, SIZE_MAX}, errors, module);
 }
 
@@ -125,7 +125,7 @@ CUresult cuModuleLoad(CUmodule *module, const char *fname)
 #define ENTER_MODULE(module)                                         \
     US_CU_ENTER();                                                   \
     US_CU_REQUIRE(us_cu_find(US_CU_MODULE, module), INVALID_HANDLE); \
-    US_CU_TRY(us_cu_usable((module)->object.context))
+    US_TRY(us_cu_usable((module)->object.context))
 
 CUresult cuModuleUnload(CUmodule hmod)
 {
@@ -149,7 +149,7 @@ CUresult us_cu_module_function(CUmodule module, uint32_t index, CUfunction *out)
         return CUDA_SUCCESS;
     CUfunction model = NULL;
     if (module->model)
-        US_CU_TRY(us_cu_module_function(module->model, index, &model));
+        US_TRY(us_cu_module_function(module->model, index, &model));
     CUfunction made = us_cu_create(sizeof *made, (us_cu_object){.kind = US_CU_FUNCTION});
     US_CU_REQUIRE(made, OUT_OF_MEMORY);
     made->module = module;
@@ -182,7 +182,7 @@ CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *name)
     ENTER_MODULE(hmod);
     US_CU_REQUIRE(hfunc, INVALID_VALUE);
     uint32_t index = 0;
-    US_CU_TRY(us_cu_module_find_kernel(hmod, name, &index));
+    US_TRY(us_cu_module_find_kernel(hmod, name, &index));
     return us_cu_module_function(hmod, index, hfunc);
 }
 
@@ -199,7 +199,7 @@ CUresult cuModuleEnumerateFunctions(CUfunction *functions, unsigned numFunctions
     ENTER_MODULE(mod);
     US_CU_REQUIRE(functions, INVALID_VALUE);
     for (uint32_t i = 0; i < us_min(numFunctions, mod->function_count); i++)
-        US_CU_TRY(us_cu_module_function(mod, i, &functions[i]));
+        US_TRY(us_cu_module_function(mod, i, &functions[i]));
     return CUDA_SUCCESS;
 }
 

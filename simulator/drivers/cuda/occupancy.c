@@ -10,9 +10,9 @@ uint32_t us_cu_resident_blocks(CUfunction function, uint32_t threads, size_t sha
                                             function->function, threads, shared_bytes);
 }
 
-#define ENTER_FUNCTION(function, output)                    \
-    US_CU_ENTER();                                          \
-    US_CU_TRY(us_cu_function(function, NULL, &(function))); \
+#define ENTER_FUNCTION(function, output)                 \
+    US_CU_ENTER();                                       \
+    US_TRY(us_cu_function(function, NULL, &(function))); \
     US_CU_REQUIRE(output, INVALID_VALUE)
 
 CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *numBlocks, CUfunction func, int blockSize,
@@ -59,13 +59,13 @@ CUresult cuOccupancyMaxPotentialBlockSize(int *minGridSize, int *blockSize, CUfu
                                           CUoccupancyB2DSize blockSizeToDynamicSMemSize,
                                           size_t dynamicSMemSize, int blockSizeLimit)
 {
-    US_CU_TRY(largest_block(func, blockSize));
+    US_TRY(largest_block(func, blockSize));
     if (blockSizeLimit > 0 && blockSizeLimit < *blockSize)
         *blockSize = blockSizeLimit;
     for (; *blockSize > 0; *blockSize = (*blockSize - 1) / US_CU_WARP * US_CU_WARP) {
         size_t shared_bytes =
             blockSizeToDynamicSMemSize ? blockSizeToDynamicSMemSize(*blockSize) : dynamicSMemSize;
-        US_CU_TRY(blocks_of_size(func, *blockSize, shared_bytes, minGridSize));
+        US_TRY(blocks_of_size(func, *blockSize, shared_bytes, minGridSize));
         if (*minGridSize)
             break;
     }

@@ -22,7 +22,7 @@ static CUresult instantiate(CUgraphExec *exec, CUgraph graph, CUgraphNode *culpr
 static CUresult get_launch(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS_v1 *old)
 {
     CUDA_KERNEL_NODE_PARAMS launch;
-    US_CU_TRY(cuGraphKernelNodeGetParams(node, old ? &launch : NULL));
+    US_TRY(cuGraphKernelNodeGetParams(node, old ? &launch : NULL));
     memcpy(old, &launch, sizeof *old);
     return CUDA_SUCCESS;
 }

@@ -113,7 +113,7 @@ CUresult cuPointerGetAttributes(unsigned numAttributes, CUpointer_attribute *att
     US_CU_REQUIRE(numAttributes && attributes && data, INVALID_VALUE);
     pointer_facts facts = facts_of(ptr);
     for (unsigned i = 0; i < numAttributes; i++)
-        US_CU_TRY(answer(&facts, attributes[i], data[i]));
+        US_TRY(answer(&facts, attributes[i], data[i]));
     return CUDA_SUCCESS;
 }
 

@@ -18,14 +18,14 @@ static CUresult default_pool(CUdevice device, CUmemoryPool *out)
     US_CU_REQUIRE(out, INVALID_VALUE);
     US_CU_REQUIRE(us_cu_is_device(device), INVALID_DEVICE);
     if (!default_pools[device])
-        US_CU_TRY(create(device, &default_pools[device]));
+        US_TRY(create(device, &default_pools[device]));
     *out = default_pools[device];
     return CUDA_SUCCESS;
 }
 
 CUresult us_cu_current_pool(CUdevice device, CUmemoryPool *out)
 {
-    US_CU_TRY(default_pool(device, out));
+    US_TRY(default_pool(device, out));
     if (current_pools[device])
         *out = current_pools[device];
     return CUDA_SUCCESS;
@@ -98,19 +98,19 @@ static CUresult check_place(const CUmemLocation *location, CUmemAllocationType t
 CUresult cuMemGetDefaultMemPool(CUmemoryPool *pool_out, CUmemLocation *location,
                                 CUmemAllocationType type)
 {
-    US_CU_TRY(check_place(location, type));
+    US_TRY(check_place(location, type));
     return cuDeviceGetDefaultMemPool(pool_out, location->id);
 }
 
 CUresult cuMemGetMemPool(CUmemoryPool *pool, CUmemLocation *location, CUmemAllocationType type)
 {
-    US_CU_TRY(check_place(location, type));
+    US_TRY(check_place(location, type));
     return cuDeviceGetMemPool(pool, location->id);
 }
 
 CUresult cuMemSetMemPool(CUmemLocation *location, CUmemAllocationType type, CUmemoryPool pool)
 {
-    US_CU_TRY(check_place(location, type));
+    US_TRY(check_place(location, type));
     return cuDeviceSetMemPool(location->id, pool);
 }
 
@@ -125,9 +125,9 @@ CUresult cuMemPoolCreate(CUmemoryPool *pool, const CUmemPoolProps *poolProps)
 {
     US_CU_ENTER();
     US_CU_REQUIRE(pool && poolProps, INVALID_VALUE);
-    US_CU_TRY(check_place(&poolProps->location, poolProps->allocType));
+    US_TRY(check_place(&poolProps->location, poolProps->allocType));
     US_CU_REQUIRE(us_cu_is_device(poolProps->location.id), INVALID_VALUE);
-    US_CU_TRY(create(poolProps->location.id, pool));
+    US_TRY(create(poolProps->location.id, pool));
     (*pool)->maximum = poolProps->maxSize;
     return CUDA_SUCCESS;
 }

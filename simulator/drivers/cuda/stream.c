@@ -47,7 +47,7 @@ static CUresult thread_stream(CUcontext context, CUstream *out)
     for (*out = LIST_FIRST(&context->streams); *out; *out = LIST_NEXT(*out, in_streams))
         if ((*out)->thread == pthread_self())
             return CUDA_SUCCESS;
-    US_CU_TRY(us_cu_stream_create(context, CU_STREAM_DEFAULT, out));
+    US_TRY(us_cu_stream_create(context, CU_STREAM_DEFAULT, out));
     (*out)->thread = pthread_self();
     return CUDA_SUCCESS;
 }
@@ -59,7 +59,7 @@ CUresult us_cu_stream(CUstream handle, CUstream *out)
         return us_cu_usable(handle->object.context);
     }
     CUcontext context = NULL;
-    US_CU_TRY(us_cu_context(NULL, &context));
+    US_TRY(us_cu_context(NULL, &context));
     *out = context->legacy;
     return handle == CU_STREAM_LEGACY ? CUDA_SUCCESS : thread_stream(context, out);
 }
@@ -85,7 +85,7 @@ static CUresult add(marker_list *list, us_marker *marker)
 static CUresult add_implied(marker_list *list, CUstream stream)
 {
     CUcontext context = stream->object.context;
-    US_CU_TRY(add(list, context->fencer ? context->fencer->last : NULL));
+    US_TRY(add(list, context->fencer ? context->fencer->last : NULL));
     if (stream != context->legacy)
         return stream->flags == CU_STREAM_DEFAULT ? add(list, context->legacy->last) : CUDA_SUCCESS;
     for (CUstream other = LIST_FIRST(&context->streams); other;
@@ -94,7 +94,7 @@ static CUresult add_implied(marker_list *list, CUstream stream)
             continue;
         if (other->capture)
             return us_cu_capture_break(other, CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
-        US_CU_TRY(add(list, other->last));
+        US_TRY(add(list, other->last));
     }
     return CUDA_SUCCESS;
 }
@@ -102,7 +102,7 @@ static CUresult add_implied(marker_list *list, CUstream stream)
 static CUresult add_all(marker_list *list, CUcontext context)
 {
     for (CUstream each = LIST_FIRST(&context->streams); each; each = LIST_NEXT(each, in_streams))
-        US_CU_TRY(add(list, each->last));
+        US_TRY(add(list, each->last));
     return CUDA_SUCCESS;
 }
 
@@ -118,7 +118,7 @@ static CUresult submit_after(CUstream stream, us_work work, marker_list *list, C
     free((void *)list->at);
     if (result == CUDA_ERROR_ECC_UNCORRECTABLE)
         stream->object.context->fault = result;
-    US_CU_TRY(result);
+    US_TRY(result);
     us_marker_assign(&stream->last, NULL);
     stream->last = done;
     return CUDA_SUCCESS;
@@ -165,7 +165,7 @@ CUresult us_cu_catch_up(CUstream stream)
 static CUresult mark(CUcontext context, bool of_all_contexts, us_marker **out)
 {
     CUstream aside = NULL;
-    US_CU_TRY(create_numbered(context, CU_STREAM_NON_BLOCKING, 0, &aside));
+    US_TRY(create_numbered(context, CU_STREAM_NON_BLOCKING, 0, &aside));
     marker_list list = {0};
     CUresult result = CUDA_SUCCESS;
     for (CUcontext each = LIST_FIRST(&us_cu_contexts); each && result == CUDA_SUCCESS;
@@ -192,7 +192,7 @@ CUresult us_cu_mark_everything(CUcontext context, us_marker **out)
 CUresult us_cu_fence(CUcontext context, us_marker *marker)
 {
     if (!context->fencer)
-        US_CU_TRY(create_numbered(context, CU_STREAM_NON_BLOCKING, 0, &context->fencer));
+        US_TRY(create_numbered(context, CU_STREAM_NON_BLOCKING, 0, &context->fencer));
     return us_cu_follow(context->fencer, marker);
 }
 
@@ -208,7 +208,7 @@ static CUresult look(CUcontext context, us_marker *marker, uint64_t timeout)
     us_cu_lock();
     if (context->fault == CUDA_SUCCESS && context->is_active)
         context->fault = us_cu_result(result, "a command");
-    US_CU_TRY(context->fault);
+    US_TRY(context->fault);
     return ended ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
 }
 
@@ -230,7 +230,7 @@ CUresult us_cu_wait_for_context(CUcontext context)
     if (is_idle)
         return context->fault;
     us_marker *all = NULL;
-    US_CU_TRY(us_cu_mark_context(context, &all));
+    US_TRY(us_cu_mark_context(context, &all));
     CUresult result = us_cu_wait(context, all);
     us_marker_assign(&all, NULL);
     return result;
@@ -247,7 +247,7 @@ CUresult cuStreamCreateWithPriority(CUstream *phStream, unsigned flags, int prio
 {
     US_CU_ENTER_CONTEXT(context);
     US_CU_REQUIRE(phStream && flags <= CU_STREAM_NON_BLOCKING, INVALID_VALUE);
-    US_CU_TRY(us_cu_stream_create(context, flags, phStream));
+    US_TRY(us_cu_stream_create(context, flags, phStream));
     (*phStream)->is_implicit = false;
     us_cu_set_priority(*phStream, priority);
     return CUDA_SUCCESS;
@@ -265,11 +265,11 @@ CUresult cuStreamDestroy(CUstream hStream)
     US_CU_REQUIRE(us_cu_find(US_CU_STREAM, hStream) && !hStream->is_implicit, INVALID_HANDLE);
     CUcontext context = hStream->object.context;
     marker_list list = {0};
-    US_CU_TRY(add(&list, hStream->last));
+    US_TRY(add(&list, hStream->last));
     if (list.count) {
         CUstream *heir = &context->heirs[hStream->flags];
         CUresult made = *heir ? CUDA_SUCCESS : create_numbered(context, hStream->flags, 0, heir);
-        US_CU_TRY(submit_after(*heir, nothing, &list, made));
+        US_TRY(submit_after(*heir, nothing, &list, made));
     }
     us_cu_destroy(hStream);
     return context->fault;

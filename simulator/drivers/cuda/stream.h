@@ -52,7 +52,7 @@ struct CUevent_st {
 /* Starts an entry point, and replaces the handle with its stream, whose context is usable. */
 #define US_CU_ENTER_STREAM(handle) \
     US_CU_ENTER();                 \
-    US_CU_TRY(us_cu_stream((handle) ? (handle) : US_CU_DEFAULT_STREAM, &(handle)))
+    US_TRY(us_cu_stream((handle) ? (handle) : US_CU_DEFAULT_STREAM, &(handle)))
 
 CUresult us_cu_stream(CUstream handle, CUstream *out);
 CUresult us_cu_stream_create(CUcontext context, unsigned flags, CUstream *out);

@@ -55,14 +55,12 @@ CUresult us_cu_describe_copy(const CUDA_MEMCPY3D *copy, us_cu_command *out)
     if (copy->WidthInBytes && copy->Height && copy->Depth) {
         us_copy *box = &work.copy;
         *box = (us_copy){.extent = {copy->WidthInBytes, copy->Height, copy->Depth}};
-        US_CU_TRY(
-            locate((side){copy->dstMemoryType, copy->dstHost, copy->dstDevice, copy->dstXInBytes,
-                          copy->dstY, copy->dstZ, copy->dstPitch, copy->dstHeight},
-                   box->extent, box->to_pitch, &box->to));
-        US_CU_TRY(
-            locate((side){copy->srcMemoryType, copy->srcHost, copy->srcDevice, copy->srcXInBytes,
-                          copy->srcY, copy->srcZ, copy->srcPitch, copy->srcHeight},
-                   box->extent, box->from_pitch, (void **)&box->from));
+        US_TRY(locate((side){copy->dstMemoryType, copy->dstHost, copy->dstDevice, copy->dstXInBytes,
+                             copy->dstY, copy->dstZ, copy->dstPitch, copy->dstHeight},
+                      box->extent, box->to_pitch, &box->to));
+        US_TRY(locate((side){copy->srcMemoryType, copy->srcHost, copy->srcDevice, copy->srcXInBytes,
+                             copy->srcY, copy->srcZ, copy->srcPitch, copy->srcHeight},
+                      box->extent, box->from_pitch, (void **)&box->from));
         work.kind = US_WORK_COPY;
     }
     *out = (us_cu_command){.given = {CU_GRAPH_NODE_TYPE_MEMCPY, .memcpy.copyParams = *copy},
@@ -81,8 +79,8 @@ CUresult us_cu_describe_memset(const CUDA_MEMSET_NODE_PARAMS_v2 *set, us_cu_comm
     US_CU_REQUIRE(multiply_add(set->width, set->elementSize, &extent[0]), INVALID_VALUE);
     if (extent[0] && extent[1]) {
         void *start = NULL;
-        US_CU_TRY(locate((side){CU_MEMORYTYPE_DEVICE, .device = set->dst, .pitch = set->pitch},
-                         extent, pitch, &start));
+        US_TRY(locate((side){CU_MEMORYTYPE_DEVICE, .device = set->dst, .pitch = set->pitch}, extent,
+                      pitch, &start));
         US_CU_REQUIRE((set->dst | pitch[0]) % set->elementSize == 0, INVALID_VALUE);
         model.work.kind = US_WORK_FILL;
         model.work.fill = (us_fill){start, model.data, extent[0], extent[1], pitch[0]};
@@ -114,7 +112,7 @@ static CUresult stage_and_put(CUstream stream, us_cu_command *command)
         return us_cu_put(stream, command); /* for the engine to report */
     us_unit *unit = us_cu_unit(stream->object.context->device);
     us_allocation_request request = {US_MEMORY_HOST, size, 1, true, command->work.origin};
-    US_CU_TRY(us_cu_result(us_engine.allocate(unit, &request, &taking.to), "a copy"));
+    US_TRY(us_cu_result(us_engine.allocate(unit, &request, &taking.to), "a copy"));
     copy->from = taking.to;
     copy->from_pitch[0] = taking.to_pitch[0] = copy->extent[0];
     copy->from_pitch[1] = taking.to_pitch[1] = slice;
@@ -127,7 +125,7 @@ static CUresult stage_and_put(CUstream stream, us_cu_command *command)
 CUresult us_cu_copy(CUstream stream, const CUDA_MEMCPY3D *copy, bool is_async)
 {
     us_cu_command command;
-    US_CU_TRY(us_cu_describe_copy(copy, &command));
+    US_TRY(us_cu_describe_copy(copy, &command));
     if (command.work.kind == US_WORK_NONE)
         return CUDA_SUCCESS;
     if (stream->capture)
@@ -138,12 +136,12 @@ CUresult us_cu_copy(CUstream stream, const CUDA_MEMCPY3D *copy, bool is_async)
                                   is_synchronous((uintptr_t)command.work.copy.from));
     if (from == US_CU_PAGEABLE && to == US_CU_DEVICE && !must_end) {
         if (!is_async) {
-            US_CU_TRY(us_cu_follow(stream, NULL));
-            US_CU_TRY(wait_for(stream));
+            US_TRY(us_cu_follow(stream, NULL));
+            US_TRY(wait_for(stream));
         }
         return stage_and_put(stream, &command);
     }
-    US_CU_TRY(us_cu_put(stream, &command));
+    US_TRY(us_cu_put(stream, &command));
     bool waits = is_async ? to == US_CU_PAGEABLE || from == US_CU_PAGEABLE ||
                                 (to == US_CU_PINNED && from == US_CU_PINNED)
                           : to != US_CU_DEVICE || from != US_CU_DEVICE;
@@ -153,8 +151,8 @@ CUresult us_cu_copy(CUstream stream, const CUDA_MEMCPY3D *copy, bool is_async)
 CUresult us_cu_memset(CUstream stream, const CUDA_MEMSET_NODE_PARAMS_v2 *set, bool is_async)
 {
     us_cu_command command;
-    US_CU_TRY(us_cu_describe_memset(set, &command));
-    US_CU_TRY(us_cu_put(stream, &command));
+    US_TRY(us_cu_describe_memset(set, &command));
+    US_TRY(us_cu_put(stream, &command));
     bool waits = us_cu_space_of(set->dst) != US_CU_DEVICE || is_synchronous(set->dst);
     return waits && !is_async ? wait_for(stream) : CUDA_SUCCESS;
 }

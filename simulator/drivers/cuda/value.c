@@ -38,10 +38,10 @@ static CUresult find_kernel(CUcontext context, bool waits, bool is_wide, CUfunct
         us_log log = {0};
         CUresult result =
             us_cu_module_create(context, context->device, text, &log, &context->value_kernels);
-        US_CU_TRY(us_cu_hand_over(result, &log, (us_cu_error_buffer){0}));
+        US_TRY(us_cu_hand_over(result, &log, (us_cu_error_buffer){0}));
     }
     uint32_t index = 0;
-    US_CU_TRY(us_cu_module_find_kernel(context->value_kernels, names[waits][is_wide], &index));
+    US_TRY(us_cu_module_find_kernel(context->value_kernels, names[waits][is_wide], &index));
     return us_cu_module_function(context->value_kernels, index, out);
 }
 
@@ -69,9 +69,9 @@ CUresult us_cu_put_value_operation(CUstream stream, const CUstreamBatchMemOpPara
     uint64_t value = is_wide ? given.value64 : given.value;
     void *parameters[] = {&given.address, &value, &given.flags};
     CUDA_KERNEL_NODE_PARAMS_v3 launch = {NULL, 1, 1, 1, 1, 1, 1, .kernelParams = parameters};
-    US_CU_TRY(find_kernel(stream->object.context, waits, is_wide, &launch.func));
+    US_TRY(find_kernel(stream->object.context, waits, is_wide, &launch.func));
     us_cu_command command;
-    US_CU_TRY(us_cu_describe_launch(&launch, &command));
+    US_TRY(us_cu_describe_launch(&launch, &command));
     command.given = (CUgraphNodeParams){.type = CU_GRAPH_NODE_TYPE_BATCH_MEM_OP};
     const us_cu_allocation *target = us_cu_allocation_at(given.address);
     if (target && target->is_of_graph)

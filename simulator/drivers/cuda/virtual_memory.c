@@ -49,7 +49,7 @@ CUresult cuMemGetAllocationGranularity(size_t *granularity, const CUmemAllocatio
     (void)option;
     US_CU_ENTER();
     US_CU_REQUIRE(granularity, INVALID_VALUE);
-    US_CU_TRY(check_properties(prop));
+    US_TRY(check_properties(prop));
     *granularity = page_size();
     return CUDA_SUCCESS;
 }
@@ -64,7 +64,7 @@ CUresult cuMemAddressReserve(CUdeviceptr *ptr, size_t size, size_t alignment, CU
     size_t padded = size + (alignment - page_size());
     US_CU_REQUIRE(padded >= size, OUT_OF_MEMORY);
     void *start = NULL;
-    US_CU_TRY(us_cu_result(
+    US_TRY(us_cu_result(
         us_engine.virtual_memory->reserve(us_cu_unit(0), us_cu_pointer(addr), padded, &start),
         "cuMemAddressReserve"));
     *ptr = us_round_up((uintptr_t)start, alignment);
@@ -110,7 +110,7 @@ CUresult cuMemCreate(CUmemGenericAllocationHandle *handle, size_t size,
 {
     US_CU_ENTER();
     US_CU_REQUIRE(handle && !flags && is_whole_pages(0, size), INVALID_VALUE);
-    US_CU_TRY(check_properties(prop));
+    US_TRY(check_properties(prop));
     physical *made = us_cu_create(sizeof *made, (us_cu_object){.kind = US_CU_PHYSICAL});
     US_CU_REQUIRE(made, OUT_OF_MEMORY);
     made->references = made->handles = 1;

@@ -108,7 +108,7 @@ ze_result_t ze_backlog_wait(uint32_t queue, ze_event_handle_t event, us_marker *
         us_marker_assign(out, event->signal);
         return ZE_RESULT_SUCCESS;
     }
-    ZE_TRY(ze_event_create_gate(out));
+    US_TRY(ze_event_create_gate(out));
     ze_result_t result = put_off(queue, (step){.action = WAIT, .event = event, .marker = *out});
     if (result != ZE_RESULT_SUCCESS) {
         us_gate_open(*out, NULL);

@@ -141,7 +141,7 @@ ze_result_t ze_object_destroy(ze_object *object)
         return ze_misuse(ZE_RESULT_ERROR_HANDLE_OBJECT_IN_USE, "destroy those first",
                          "objects that were created from this %s still exist",
                          name_of(object->kind));
-    ZE_TRY(ze_object_check_idle(object));
+    US_TRY(ze_object_check_idle(object));
     object->destroyed = true;
     if (object->parent)
         object->parent->children--;

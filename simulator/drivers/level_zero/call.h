@@ -7,6 +7,7 @@
  * handle is recognised. Threads: one lock guards all objects; it is let go for waits. */
 #pragma once
 #include "simulator/drivers/common/markers.h"
+#include "support/try.h"
 
 #include <level_zero/ze_api.h>
 #include <stdatomic.h>
@@ -59,13 +60,6 @@ void ze_call_end(ze_call *call);
 ze_result_t ze_refuse_overlap(const ze_object *object);
 void ze_lock_survives_fork(void);
 
-#define ZE_TRY(step)                      \
-    do {                                  \
-        ze_result_t failure = (step);     \
-        if (failure != ZE_RESULT_SUCCESS) \
-            return failure;               \
-    } while (0)
-
 #define ZE_REQUIRE(condition, ERROR)        \
     do {                                    \
         if (!(condition))                   \
@@ -76,8 +70,8 @@ void ze_lock_survives_fork(void);
  * another that has the same `alone`, which may be NULL. */
 #define ZE_ENTER_AS(name, alone, handle, kind)                                             \
     __attribute__((cleanup(ze_call_end))) ze_call call = ze_call_begin(name, alone, kind); \
-    ZE_TRY(ze_check_handle(handle, kind));                                                 \
-    ZE_TRY(call.overlaps ? ze_refuse_overlap((const ze_object *)(handle)) : ZE_RESULT_SUCCESS)
+    US_TRY(ze_check_handle(handle, kind));                                                 \
+    US_TRY(call.overlaps ? ze_refuse_overlap((const ze_object *)(handle)) : ZE_RESULT_SUCCESS)
 #define ZE_ENTER(handle, kind) ZE_ENTER_AS(__func__, NULL, handle, kind)
 #define ZE_ENTER_ALONE(handle, kind) ZE_ENTER_AS(__func__, handle, handle, kind)
 

@@ -60,8 +60,8 @@ static ze_result_t append_copy(ze_command_list_handle_t list, ze_context_handle_
                                us_copy copy, ze_command command)
 {
     ZE_REQUIRE(copy.from, INVALID_NULL_POINTER);
-    ZE_TRY(check_reach(list, copy.to));
-    ZE_TRY(ze_check_reach(source, list->sequence.device, copy.from));
+    US_TRY(check_reach(list, copy.to));
+    US_TRY(ze_check_reach(source, list->sequence.device, copy.from));
     command.work = (us_work){.kind = US_WORK_COPY, .copy = copy, .command = UR_COMMAND_USM_MEMCPY};
     command.writes_for_host = ze_is_host_readable(copy.to);
     return ze_list_append(list, command);
@@ -81,7 +81,7 @@ ze_result_t zeCommandListAppendMemoryCopyFromContext(ze_command_list_handle_t hC
                                                      EVENT_PARAMETERS)
 {
     ZE_ENTER_ALONE(hCommandList, ZE_LIST);
-    ZE_TRY(ze_check_handle(hContextSrc, ZE_CONTEXT));
+    US_TRY(ze_check_handle(hContextSrc, ZE_CONTEXT));
     return append_copy(hCommandList, hContextSrc, (us_copy){dstptr, srcptr, .extent = {size, 1, 1}},
                        WITH_EVENTS());
 }
@@ -137,7 +137,7 @@ ze_result_t zeCommandListAppendMemoryFill(ze_command_list_handle_t hCommandList,
 {
     ZE_ENTER_ALONE(hCommandList, ZE_LIST);
     ZE_REQUIRE(pattern, INVALID_NULL_POINTER);
-    ZE_TRY(check_reach(hCommandList, ptr));
+    US_TRY(check_reach(hCommandList, ptr));
     size_t largest = ze_queue_groups[hCommandList->sequence.ordinal].largest_pattern;
     if (!us_is_power_of_two(pattern_size) || pattern_size > largest)
         return ze_misuse(ZE_RESULT_ERROR_INVALID_SIZE, "copy such a pattern, or use a kernel",
@@ -169,7 +169,7 @@ ze_result_t zeCommandListAppendMemAdvise(ze_command_list_handle_t hCommandList,
 {
     (void)size, (void)advice;
     ZE_ENTER_ALONE(hCommandList, ZE_LIST);
-    ZE_TRY(ze_check_handle(hDevice, ZE_DEVICE));
+    US_TRY(ze_check_handle(hDevice, ZE_DEVICE));
     return check_reach(hCommandList, ptr);
 }
 
@@ -177,7 +177,7 @@ ze_result_t zeCommandListAppendWriteGlobalTimestamp(ze_command_list_handle_t hCo
                                                     uint64_t *dstptr, EVENT_PARAMETERS)
 {
     ZE_ENTER_ALONE(hCommandList, ZE_LIST);
-    ZE_TRY(check_reach(hCommandList, dstptr));
+    US_TRY(check_reach(hCommandList, dstptr));
     return ze_list_append(hCommandList,
                           WITH_EVENTS(.action = ZE_DO_WRITE_TIME, .work.fill.to = dstptr));
 }
@@ -189,12 +189,12 @@ ze_result_t zeCommandListAppendQueryKernelTimestamps(ze_command_list_handle_t hC
 {
     ZE_ENTER_ALONE(hCommandList, ZE_LIST);
     ZE_REQUIRE(phEvents, INVALID_NULL_POINTER);
-    ZE_TRY(check_reach(hCommandList, dstptr));
+    US_TRY(check_reach(hCommandList, dstptr));
     for (uint32_t i = 0; i < numEvents; i++) {
-        ZE_TRY(ze_check_handle(phEvents[i], ZE_EVENT));
-        ZE_TRY(ze_event_check_timed(phEvents[i]));
+        US_TRY(ze_check_handle(phEvents[i], ZE_EVENT));
+        US_TRY(ze_event_check_timed(phEvents[i]));
         size_t offset = pOffsets ? pOffsets[i] : i * sizeof(ze_kernel_timestamp_result_t);
-        ZE_TRY(ze_list_append(hCommandList, (ze_command){.action = ZE_DO_WRITE_TIMES,
+        US_TRY(ze_list_append(hCommandList, (ze_command){.action = ZE_DO_WRITE_TIMES,
                                                          .work.fill.to = (char *)dstptr + offset,
                                                          .subject = phEvents[i],
                                                          .waits = phWaitEvents,

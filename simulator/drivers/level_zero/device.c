@@ -140,7 +140,7 @@ ze_result_t ze_check_driver(ze_driver_handle_t handle)
 
 ze_result_t zeDriverGetApiVersion(ze_driver_handle_t hDriver, ze_api_version_t *version)
 {
-    ZE_TRY(ze_check_driver(hDriver));
+    US_TRY(ze_check_driver(hDriver));
     ZE_REQUIRE(version, INVALID_NULL_POINTER);
     *version = ZE_API_VERSION_1_4;
     return ZE_RESULT_SUCCESS;
@@ -149,7 +149,7 @@ ze_result_t zeDriverGetApiVersion(ze_driver_handle_t hDriver, ze_api_version_t *
 ze_result_t zeDriverGetProperties(ze_driver_handle_t hDriver,
                                   ze_driver_properties_t *pDriverProperties)
 {
-    ZE_TRY(ze_check_driver(hDriver));
+    US_TRY(ze_check_driver(hDriver));
     ZE_REQUIRE(pDriverProperties, INVALID_NULL_POINTER);
     memcpy(pDriverProperties->uuid.id, driver_uuid, sizeof driver_uuid);
     pDriverProperties->driverVersion = DRIVER_VERSION;
@@ -173,7 +173,7 @@ ze_result_t zeDriverGetExtensionProperties(ze_driver_handle_t hDriver, uint32_t 
         {ZE_LINKONCE_ODR_EXT_NAME, ZE_LINKONCE_ODR_EXT_VERSION_1_0},
         {ZE_SUBGROUPS_EXT_NAME, ZE_SUBGROUP_EXT_VERSION_1_0},
     };
-    ZE_TRY(ze_check_driver(hDriver));
+    US_TRY(ze_check_driver(hDriver));
     ZE_REQUIRE(pCount, INVALID_NULL_POINTER);
     for (uint32_t i = ze_answer_count(pCount, pExtensionProperties, US_COUNT(extensions)); i--;)
         pExtensionProperties[i] = extensions[i];
@@ -182,7 +182,7 @@ ze_result_t zeDriverGetExtensionProperties(ze_driver_handle_t hDriver, uint32_t 
 
 ze_result_t zeDeviceGet(ze_driver_handle_t hDriver, uint32_t *pCount, ze_device_handle_t *phDevices)
 {
-    ZE_TRY(ze_check_driver(hDriver));
+    US_TRY(ze_check_driver(hDriver));
     ZE_REQUIRE(pCount, INVALID_NULL_POINTER);
     for (uint32_t i = ze_answer_count(pCount, phDevices, driver.visible_count); i--;)
         phDevices[i] = driver.visible[i];
@@ -336,7 +336,7 @@ ze_result_t zeDeviceGetP2PProperties(ze_device_handle_t hDevice, ze_device_handl
                                      ze_device_p2p_properties_t *pP2PProperties)
 {
     ENTER_QUERY(hDevice, pP2PProperties);
-    ZE_TRY(ze_check_handle(hPeerDevice, ZE_DEVICE));
+    US_TRY(ze_check_handle(hPeerDevice, ZE_DEVICE));
     us_link link = ze_link(hDevice, hPeerDevice->index);
     ANSWER(pP2PProperties, (link.access ? ZE_DEVICE_P2P_PROPERTY_FLAG_ACCESS : 0) |
                                (link.atomics ? ZE_DEVICE_P2P_PROPERTY_FLAG_ATOMICS : 0));
@@ -347,7 +347,7 @@ ze_result_t zeDeviceCanAccessPeer(ze_device_handle_t hDevice, ze_device_handle_t
                                   ze_bool_t *value)
 {
     ENTER_QUERY(hDevice, value);
-    ZE_TRY(ze_check_handle(hPeerDevice, ZE_DEVICE));
+    US_TRY(ze_check_handle(hPeerDevice, ZE_DEVICE));
     *value = ze_link(hDevice, hPeerDevice->index).access;
     return ZE_RESULT_SUCCESS;
 }

@@ -27,7 +27,7 @@ ze_result_t zeEventPoolCreate(ze_context_handle_t hContext, const ze_event_pool_
     ZE_REQUIRE(!(desc->flags & ZE_EVENT_POOL_FLAG_IPC), UNSUPPORTED_FEATURE);
     uint64_t devices = numDevices ? 0 : UINT64_MAX;
     for (uint32_t i = 0; i < numDevices; i++) {
-        ZE_TRY(ze_check_device(hContext, phDevices[i]));
+        US_TRY(ze_check_device(hContext, phDevices[i]));
         devices |= UINT64_C(1) << phDevices[i]->index;
     }
     ze_event_pool_handle_t pool = *phEventPool =
@@ -43,7 +43,7 @@ ze_result_t zeEventPoolCreate(ze_context_handle_t hContext, const ze_event_pool_
 ze_result_t zeEventPoolDestroy(ze_event_pool_handle_t hEventPool)
 {
     ZE_ENTER_ALONE(hEventPool, ZE_EVENT_POOL);
-    ZE_TRY(ze_object_destroy(&hEventPool->object));
+    US_TRY(ze_object_destroy(&hEventPool->object));
     ze_object_release(&hEventPool->object);
     return ZE_RESULT_SUCCESS;
 }
@@ -51,7 +51,7 @@ ze_result_t zeEventPoolDestroy(ze_event_pool_handle_t hEventPool)
 static ze_result_t signal_now(ze_event_handle_t event)
 {
     us_marker *now = NULL;
-    ZE_TRY(ze_result_of(us_gate_create("the host's signal", &now)));
+    US_TRY(ze_result_of(us_gate_create("the host's signal", &now)));
     us_gate_open(now, NULL);
     ze_event_signal(event, now, false);
     ze_backlogs_advance();
@@ -81,7 +81,7 @@ ze_result_t zeEventDestroy(ze_event_handle_t hEvent)
     ZE_ENTER_ALONE(hEvent, ZE_EVENT);
     if (pool_of(hEvent)->is_counter_based) /* its waits have taken what they need */
         us_uses_clear(&hEvent->object.uses);
-    ZE_TRY(ze_object_destroy(&hEvent->object));
+    US_TRY(ze_object_destroy(&hEvent->object));
     pool_of(hEvent)->taken[hEvent->desc.index] = false;
     ze_event_reset(hEvent);
     us_marker_assign(&hEvent->gate, NULL);
@@ -92,8 +92,8 @@ ze_result_t zeEventDestroy(ze_event_handle_t hEvent)
 ze_result_t ze_event_check(ze_event_handle_t event, const ze_object *list,
                            ze_device_handle_t device)
 {
-    ZE_TRY(ze_check_handle(event, ZE_EVENT));
-    ZE_TRY(ze_check_same_context(list, &event->object));
+    US_TRY(ze_check_handle(event, ZE_EVENT));
+    US_TRY(ze_check_same_context(list, &event->object));
     if (pool_of(event)->devices >> device->index & 1)
         return ZE_RESULT_SUCCESS;
     return ze_misuse(ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT,
@@ -158,21 +158,21 @@ ze_result_t zeEventHostReset(ze_event_handle_t hEvent)
     ZE_REQUIRE(!pool_of(hEvent)->is_counter_based, INVALID_ARGUMENT);
     /* Without a signal, whatever waits for the event goes on waiting. */
     if (hEvent->signal || hEvent->held_signals)
-        ZE_TRY(ze_object_check_idle(&hEvent->object));
+        US_TRY(ze_object_check_idle(&hEvent->object));
     ze_event_reset(hEvent);
     return ZE_RESULT_SUCCESS;
 }
 
 static ze_result_t synchronize(ze_event_handle_t event, uint64_t timeout_ns)
 {
-    ZE_TRY(check_visible(event));
+    US_TRY(check_visible(event));
     if (!event->signal && !timeout_ns)
         return ZE_RESULT_NOT_READY;
     if (!event->signal && !event->gate)
-        ZE_TRY(ze_event_create_gate(&event->gate));
+        US_TRY(ze_event_create_gate(&event->gate));
     us_marker *marker = event->signal ? event->signal : event->gate;
     bool was_seen = us_marker_is_seen(marker);
-    ZE_TRY(ze_wait(marker, timeout_ns));
+    US_TRY(ze_wait(marker, timeout_ns));
     if (was_seen || !event->signal_writes_for_host ||
         (event->desc.signal | event->desc.wait) & ZE_EVENT_SCOPE_FLAG_HOST)
         return ZE_RESULT_SUCCESS;
@@ -206,9 +206,9 @@ ze_result_t zeEventQueryKernelTimestamp(ze_event_handle_t hEvent,
 {
     ZE_ENTER(hEvent, ZE_EVENT);
     ZE_REQUIRE(dstptr, INVALID_NULL_POINTER);
-    ZE_TRY(ze_event_check_timed(hEvent));
+    US_TRY(ze_event_check_timed(hEvent));
     if (hEvent->signal)
-        ZE_TRY(ze_wait(hEvent->signal, 0));
+        US_TRY(ze_wait(hEvent->signal, 0));
     if (!hEvent->signal) /* perhaps reset by another thread meanwhile */
         return ZE_RESULT_NOT_READY;
     *dstptr = ze_event_times(hEvent);

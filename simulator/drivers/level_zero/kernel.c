@@ -30,7 +30,7 @@ ze_result_t zeKernelCreate(ze_module_handle_t hModule, const ze_kernel_desc_t *d
     ZE_REQUIRE(name, INVALID_KERNEL_NAME);
     us_function *function = NULL;
     const us_kernel_info *info = NULL;
-    ZE_TRY(ze_result_of(us_engine.code_function(code, index, &function, &info)));
+    US_TRY(ze_result_of(us_engine.code_function(code, index, &function, &info)));
     ze_kernel_handle_t kernel = *phKernel = ze_object_create(
         ZE_KERNEL, sizeof *kernel + info->args_size + info->param_count, &hModule->object);
     ZE_REQUIRE(kernel, OUT_OF_HOST_MEMORY);
@@ -47,7 +47,7 @@ ze_result_t zeKernelCreate(ze_module_handle_t hModule, const ze_kernel_desc_t *d
 ze_result_t zeKernelDestroy(ze_kernel_handle_t hKernel)
 {
     ZE_ENTER_ALONE(hKernel, ZE_KERNEL);
-    ZE_TRY(ze_object_destroy(&hKernel->object));
+    US_TRY(ze_object_destroy(&hKernel->object));
     ze_object_release(&hKernel->object);
     return ZE_RESULT_SUCCESS;
 }
@@ -265,17 +265,17 @@ static ze_result_t check_arguments(ze_kernel_handle_t kernel, bool *writes_for_h
         if (param->kind == US_PARAM_POINTER)
             *writes_for_host |= ze_is_host_readable(pointer_at(kernel, param->offset));
         else if (param->kind == US_PARAM_VALUE)
-            ZE_TRY(check_residency(kernel, i));
+            US_TRY(check_residency(kernel, i));
     }
     return ZE_RESULT_SUCCESS;
 }
 
 static ze_result_t check_launch(ze_command_list_handle_t list, ze_kernel_handle_t kernel)
 {
-    ZE_TRY(ze_check_handle(kernel, ZE_KERNEL));
+    US_TRY(ze_check_handle(kernel, ZE_KERNEL));
     if (kernel->object.callers)
         return ze_refuse_overlap(&kernel->object);
-    ZE_TRY(ze_check_same_context(&list->object, &kernel->object));
+    US_TRY(ze_check_same_context(&list->object, &kernel->object));
     ze_device_handle_t device = list->sequence.device;
     if (device_of(kernel) != device && device_of(kernel) != device->parent)
         return ze_misuse(ZE_RESULT_ERROR_INVALID_ARGUMENT, "create a module for each device",
@@ -291,9 +291,9 @@ static ze_result_t append_launch(ze_command_list_handle_t list, const ze_group_c
                                  bool cooperative, ze_command command)
 {
     ze_kernel_handle_t kernel = command.kernel;
-    ZE_TRY(check_launch(list, kernel));
+    US_TRY(check_launch(list, kernel));
     ZE_REQUIRE(groups, INVALID_NULL_POINTER);
-    ZE_TRY(check_arguments(kernel, &command.writes_for_host));
+    US_TRY(check_arguments(kernel, &command.writes_for_host));
     us_launch launch = {.instance = module_of(kernel)->program->instance,
                         .function = kernel->function,
                         .cooperative = cooperative,

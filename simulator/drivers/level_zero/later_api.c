@@ -21,7 +21,7 @@ static ze_result_t init_drivers(uint32_t *count, ze_driver_handle_t *drivers,
     enum { GPU = 1 << 0 };
     ZE_REQUIRE(count && desc, INVALID_NULL_POINTER);
     ZE_REQUIRE(desc->flags & GPU, UNINITIALIZED);
-    ZE_TRY(zeInit(ZE_INIT_FLAG_GPU_ONLY));
+    US_TRY(zeInit(ZE_INIT_FLAG_GPU_ONLY));
     return zeDriverGet(count, drivers);
 }
 
@@ -49,9 +49,9 @@ static ze_result_t append_lists(ze_command_list_handle_t list, uint32_t count,
     ZE_ENTER_AS("zeCommandListImmediateAppendCommandListsExp", list, list, ZE_LIST);
     ZE_REQUIRE(lists, INVALID_NULL_POINTER);
     ZE_REQUIRE(list->sequence.stream, INVALID_ARGUMENT);
-    ZE_TRY(ze_list_append(
+    US_TRY(ze_list_append(
         list, (ze_command){.action = ZE_DO_WAIT, .waits = waits, .wait_count = wait_count}));
-    ZE_TRY(ze_lists_run(lists, count, &list->object, &list->sequence));
+    US_TRY(ze_lists_run(lists, count, &list->object, &list->sequence));
     return ze_list_append(list, (ze_command){.action = ZE_DO_SIGNAL, .signal = signal});
 }
 

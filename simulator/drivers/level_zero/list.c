@@ -35,7 +35,7 @@ ze_result_t zeCommandListCreate(ze_context_handle_t hContext, ze_device_handle_t
                                 ze_command_list_handle_t *phCommandList)
 {
     ZE_ENTER(hContext, ZE_CONTEXT);
-    ZE_TRY(ze_check_device(hContext, hDevice));
+    US_TRY(ze_check_device(hContext, hDevice));
     ZE_REQUIRE(desc && phCommandList, INVALID_NULL_POINTER);
     ZE_REQUIRE(desc->commandQueueGroupOrdinal < ZE_GROUP_COUNT, INVALID_ARGUMENT);
     return create(hContext,
@@ -50,7 +50,7 @@ ze_result_t zeCommandListCreateImmediate(ze_context_handle_t hContext, ze_device
     ZE_ENTER(hContext, ZE_CONTEXT);
     ZE_REQUIRE(altdesc && phCommandList, INVALID_NULL_POINTER);
     ze_sequence sequence;
-    ZE_TRY(ze_sequence_open(&sequence, hContext, hDevice, altdesc));
+    US_TRY(ze_sequence_open(&sequence, hContext, hDevice, altdesc));
     return create(hContext, sequence, altdesc->flags & ZE_QUEUE_IN_ORDER, phCommandList);
 }
 
@@ -81,7 +81,7 @@ static void forget_commands(ze_command_list_handle_t list)
 ze_result_t zeCommandListDestroy(ze_command_list_handle_t hCommandList)
 {
     ZE_ENTER_ALONE(hCommandList, ZE_LIST);
-    ZE_TRY(ze_object_destroy(&hCommandList->object));
+    US_TRY(ze_object_destroy(&hCommandList->object));
     forget_commands(hCommandList);
     if (is_immediate(hCommandList))
         ze_sequence_close(&hCommandList->sequence);
@@ -99,7 +99,7 @@ ze_result_t zeCommandListClose(ze_command_list_handle_t hCommandList)
 ze_result_t zeCommandListReset(ze_command_list_handle_t hCommandList)
 {
     ZE_ENTER_ALONE(hCommandList, ZE_LIST);
-    ZE_TRY(ze_object_check_idle(&hCommandList->object));
+    US_TRY(ze_object_check_idle(&hCommandList->object));
     forget_commands(hCommandList);
     return ZE_RESULT_SUCCESS;
 }
@@ -140,24 +140,24 @@ ze_result_t ze_list_append(ze_command_list_handle_t list, ze_command command)
         return ze_misuse(ZE_RESULT_ERROR_INVALID_ARGUMENT, "reset the list first",
                          "the command list is closed");
     for (uint32_t i = 0; i < command.wait_count; i++)
-        ZE_TRY(ze_event_check(command.waits[i], &list->object, sequence->device));
+        US_TRY(ze_event_check(command.waits[i], &list->object, sequence->device));
     if (command.signal)
-        ZE_TRY(ze_event_check(command.signal, &list->object, sequence->device));
+        US_TRY(ze_event_check(command.signal, &list->object, sequence->device));
     if (command.subject)
-        ZE_TRY(ze_event_check(command.subject, &list->object, sequence->device));
+        US_TRY(ze_event_check(command.subject, &list->object, sequence->device));
     if (command.work.kind != US_WORK_NONE || command.action == ZE_DO_WAIT)
         command.work.origin = us_engine_origin();
     if (!is_immediate(list))
         return record(list, command);
-    ZE_TRY(ze_sequence_run(sequence, &command, &list->object, list->in_order));
+    US_TRY(ze_sequence_run(sequence, &command, &list->object, list->in_order));
     return sequence->synchronous ? ze_sequence_wait(sequence, UINT64_MAX) : ZE_RESULT_SUCCESS;
 }
 
 static ze_result_t check_runnable(ze_command_list_handle_t list, const ze_object *queue,
                                   const ze_sequence *sequence)
 {
-    ZE_TRY(ze_check_handle(list, ZE_LIST));
-    ZE_TRY(ze_check_same_context(queue, &list->object));
+    US_TRY(ze_check_handle(list, ZE_LIST));
+    US_TRY(ze_check_same_context(queue, &list->object));
     if (is_immediate(list) || list->sequence.ordinal != sequence->ordinal ||
         list->sequence.device->unit != sequence->device->unit)
         return ze_misuse(ZE_RESULT_ERROR_INVALID_COMMAND_LIST_TYPE,
@@ -170,7 +170,7 @@ static ze_result_t check_runnable(ze_command_list_handle_t list, const ze_object
         for (size_t i = 0; i < object_count(&at->command); i++) {
             const ze_object *object = object_at(&at->command, i);
             if (object)
-                ZE_TRY(ze_check_handle(object, object->kind));
+                US_TRY(ze_check_handle(object, object->kind));
         }
     return ze_object_check_idle(&list->object);
 }
@@ -179,7 +179,7 @@ ze_result_t ze_lists_run(ze_command_list_handle_t *lists, uint32_t count, ze_obj
                          ze_sequence *sequence)
 {
     for (uint32_t i = 0; i < count; i++)
-        ZE_TRY(check_runnable(lists[i], queue, sequence));
+        US_TRY(check_runnable(lists[i], queue, sequence));
     ze_result_t result = ZE_RESULT_SUCCESS;
     for (ze_command_list_handle_t *list = lists; list < lists + count; list++) {
         for (const recorded *at = (*list)->first; at && result == ZE_RESULT_SUCCESS; at = at->next)

@@ -60,13 +60,13 @@ ze_result_t zeContextCreateEx(ze_driver_handle_t hDriver, const ze_context_desc_
                               uint32_t numDevices, ze_device_handle_t *phDevices,
                               ze_context_handle_t *phContext)
 {
-    ZE_TRY(ze_check_driver(hDriver));
+    US_TRY(ze_check_driver(hDriver));
     ZE_REQUIRE(desc && phContext, INVALID_NULL_POINTER);
     ZE_REQUIRE(phDevices || !numDevices, INVALID_SIZE);
     ZE_ENTER(ze_device_of(0), ZE_DEVICE);
     uint64_t devices = numDevices ? 0 : UINT64_MAX;
     for (uint32_t i = 0; i < numDevices; i++) {
-        ZE_TRY(ze_check_handle(phDevices[i], ZE_DEVICE));
+        US_TRY(ze_check_handle(phDevices[i], ZE_DEVICE));
         devices |= UINT64_C(1) << phDevices[i]->index;
     }
     ze_context_handle_t context = ze_object_create(ZE_CONTEXT, sizeof *context, NULL);
@@ -85,7 +85,7 @@ ze_result_t zeContextCreate(ze_driver_handle_t hDriver, const ze_context_desc_t 
 ze_result_t zeContextDestroy(ze_context_handle_t hContext)
 {
     ZE_ENTER_ALONE(hContext, ZE_CONTEXT);
-    ZE_TRY(ze_object_destroy(&hContext->object));
+    US_TRY(ze_object_destroy(&hContext->object));
     us_origin *origin = us_engine_origin();
     for (block *next = LIST_FIRST(&blocks), *at = next; at; at = next) {
         next = LIST_NEXT(at, link);
@@ -101,7 +101,7 @@ ze_result_t zeContextGetStatus(ze_context_handle_t hContext)
     ZE_ENTER(hContext, ZE_CONTEXT);
     us_unit *const *units = NULL;
     uint32_t count = 0;
-    ZE_TRY(ze_result_of(us_engine.enumerate(&units, &count)));
+    US_TRY(ze_result_of(us_engine.enumerate(&units, &count)));
     for (uint32_t i = 0; i < count; i++)
         ZE_REQUIRE(!(hContext->devices >> i & 1) || !us_engine_has_lost(units[i]), DEVICE_LOST);
     return ZE_RESULT_SUCCESS;
@@ -110,7 +110,7 @@ ze_result_t zeContextGetStatus(ze_context_handle_t hContext)
 ze_result_t ze_check_device(ze_context_handle_t context, ze_device_handle_t device)
 {
     ZE_REQUIRE(device, INVALID_NULL_HANDLE);
-    ZE_TRY(ze_check_handle(device, ZE_DEVICE));
+    US_TRY(ze_check_handle(device, ZE_DEVICE));
     if (context->devices >> device->index & 1)
         return ZE_RESULT_SUCCESS;
     return ze_misuse(ZE_RESULT_ERROR_INVALID_ARGUMENT, "list the device in zeContextCreateEx",
@@ -124,7 +124,7 @@ static ze_result_t allocate(ze_context_handle_t context, ze_device_handle_t devi
     ZE_REQUIRE(out, INVALID_NULL_POINTER);
     *out = NULL;
     if (device || request.kind == US_MEMORY_DEVICE)
-        ZE_TRY(ze_check_device(context, device));
+        US_TRY(ze_check_device(context, device));
     ze_device_handle_t owner = device ? device : ze_device_of(0);
     ZE_REQUIRE(request.size, UNSUPPORTED_SIZE);
     ZE_REQUIRE(request.kind == US_MEMORY_HOST || request.size <= owner->info->max_allocation_bytes,
@@ -283,10 +283,10 @@ ze_kernel_indirect_access_flags_t ze_residency_needed(ze_device_handle_t device,
 static ze_result_t set_resident(ze_context_handle_t context, ze_device_handle_t device,
                                 const void *pointer, bool resident)
 {
-    ZE_TRY(ze_check_device(context, device));
+    US_TRY(ze_check_device(context, device));
     ZE_REQUIRE(pointer, INVALID_NULL_POINTER);
     ZE_REQUIRE(allocation_at(pointer), INVALID_ARGUMENT);
-    ZE_TRY(ze_check_reach(context, device, pointer));
+    US_TRY(ze_check_reach(context, device, pointer));
     block *found = block_at(pointer);
     uint64_t bit = UINT64_C(1) << device->index;
     if (found)

@@ -36,7 +36,7 @@ ze_result_t zeModuleBuildLogGetString(ze_module_build_log_handle_t hModuleBuildL
 ze_result_t zeModuleBuildLogDestroy(ze_module_build_log_handle_t hModuleBuildLog)
 {
     ZE_ENTER_ALONE(hModuleBuildLog, ZE_BUILD_LOG);
-    ZE_TRY(ze_object_destroy(&hModuleBuildLog->object));
+    US_TRY(ze_object_destroy(&hModuleBuildLog->object));
     us_log_free(&hModuleBuildLog->log);
     ze_object_release(&hModuleBuildLog->object);
     return ZE_RESULT_SUCCESS;
@@ -160,7 +160,7 @@ static ze_result_t read_input(const ze_module_desc_t *desc, ze_binary *binary, u
 
 static ze_result_t destroy(ze_module_handle_t module)
 {
-    ZE_TRY(ze_object_destroy(&module->object));
+    US_TRY(ze_object_destroy(&module->object));
     set_program(module, NULL);
     us_module_destroy(module->index);
     ze_binary_free(&module->binary);
@@ -173,7 +173,7 @@ ze_result_t zeModuleCreate(ze_context_handle_t hContext, ze_device_handle_t hDev
                            ze_module_build_log_handle_t *phBuildLog)
 {
     ZE_ENTER(hContext, ZE_CONTEXT);
-    ZE_TRY(ze_check_device(hContext, hDevice));
+    US_TRY(ze_check_device(hContext, hDevice));
     ZE_REQUIRE(desc && phModule, INVALID_NULL_POINTER);
     ze_module_handle_t module = ze_object_create(ZE_MODULE, sizeof *module, &hContext->object);
     ZE_REQUIRE(module, OUT_OF_HOST_MEMORY);
@@ -219,8 +219,8 @@ ze_result_t zeModuleDynamicLink(uint32_t numModules, ze_module_handle_t *phModul
     ZE_ENTER(phModules[0], ZE_MODULE);
     bool is_needed = false;
     for (uint32_t i = 0; i < numModules; i++) {
-        ZE_TRY(ze_check_handle(phModules[i], ZE_MODULE));
-        ZE_TRY(ze_check_same_context(&phModules[0]->object, &phModules[i]->object));
+        US_TRY(ze_check_handle(phModules[i], ZE_MODULE));
+        US_TRY(ze_check_same_context(&phModules[0]->object, &phModules[i]->object));
         is_needed |= !phModules[i]->program;
     }
     us_log log = {0};

@@ -20,7 +20,7 @@ ze_result_t ze_sequence_open(ze_sequence *sequence, ze_context_handle_t context,
                              ze_device_handle_t device, const ze_command_queue_desc_t *desc)
 {
     static uint32_t opened;
-    ZE_TRY(ze_check_device(context, device));
+    US_TRY(ze_check_device(context, device));
     ZE_REQUIRE(desc->ordinal < ZE_GROUP_COUNT, INVALID_ARGUMENT);
     ZE_REQUIRE(desc->index < ze_queue_groups[desc->ordinal].engines, INVALID_ARGUMENT);
     *sequence = (ze_sequence){.device = device,
@@ -59,12 +59,12 @@ static ze_result_t hold_for_events(ze_sequence *sequence, const ze_command *comm
     for (uint32_t i = 0; i < command->wait_count; i++) {
         ze_event_handle_t event = command->waits[i];
         us_marker *waits[2] = {NULL, sequence->hold}, *hold = NULL;
-        ZE_TRY(ze_backlog_wait(sequence->number, event, &waits[0]));
+        US_TRY(ze_backlog_wait(sequence->number, event, &waits[0]));
         bool holds = sequence->hold && !us_marker_is_settled(sequence->hold);
         us_work work = {.waits = waits, .wait_count = 1 + holds, .origin = command->work.origin};
         ze_result_t result = ze_result_of(us_engine.submit(sequence->stream, &work, &hold));
         us_engine.marker_release(waits[0]);
-        ZE_TRY(result);
+        US_TRY(result);
         us_uses_add(&event->object.uses, hold);
         us_marker_assign(&sequence->hold, hold);
         us_engine.marker_release(hold);
@@ -77,7 +77,7 @@ static ze_result_t hold_for_events(ze_sequence *sequence, const ze_command *comm
 static ze_result_t write_times(ze_sequence *sequence, const ze_command *command, us_marker **done)
 {
     us_marker *before = NULL;
-    ZE_TRY(mark_all(sequence, &before));
+    US_TRY(mark_all(sequence, &before));
     us_marker *signal = command->subject ? command->subject->signal : NULL;
     bool is_known = us_marker_advance(before) && (!signal || us_marker_advance(signal));
     us_engine.marker_release(before);
@@ -111,11 +111,11 @@ ze_result_t ze_sequence_run(ze_sequence *sequence, const ze_command *command, ze
                             bool in_order)
 {
     us_marker_assign(&sequence->tail, NULL);
-    ZE_TRY(hold_for_events(sequence, command));
+    US_TRY(hold_for_events(sequence, command));
     if (command->action == ZE_DO_WAIT)
         return ZE_RESULT_SUCCESS;
     us_marker *done = NULL;
-    ZE_TRY(perform(sequence, command, &done));
+    US_TRY(perform(sequence, command, &done));
     if (in_order || command->action == ZE_DO_BARRIER || command->action == ZE_DO_RESET)
         us_marker_assign(&sequence->hold, done);
     if (command->work.kind != US_WORK_NONE)
@@ -141,14 +141,14 @@ static ze_result_t find_tail(ze_sequence *sequence)
 {
     us_marker *tail = sequence->tail;
     if (!tail)
-        ZE_TRY(mark_all(sequence, &tail));
+        US_TRY(mark_all(sequence, &tail));
     sequence->tail = tail;
     return ZE_RESULT_SUCCESS;
 }
 
 ze_result_t ze_sequence_wait(ze_sequence *sequence, uint64_t timeout_ns)
 {
-    ZE_TRY(find_tail(sequence));
+    US_TRY(find_tail(sequence));
     return ze_wait(sequence->tail, timeout_ns);
 }
 
@@ -159,7 +159,7 @@ ze_result_t zeCommandQueueCreate(ze_context_handle_t hContext, ze_device_handle_
     ZE_ENTER(hContext, ZE_CONTEXT);
     ZE_REQUIRE(desc && phCommandQueue, INVALID_NULL_POINTER);
     ze_sequence sequence;
-    ZE_TRY(ze_sequence_open(&sequence, hContext, hDevice, desc));
+    US_TRY(ze_sequence_open(&sequence, hContext, hDevice, desc));
     ze_command_queue_handle_t queue = *phCommandQueue =
         ze_object_create(ZE_QUEUE, sizeof *queue, &hContext->object);
     if (!queue) {
@@ -173,7 +173,7 @@ ze_result_t zeCommandQueueCreate(ze_context_handle_t hContext, ze_device_handle_
 ze_result_t zeCommandQueueDestroy(ze_command_queue_handle_t hCommandQueue)
 {
     ZE_ENTER_ALONE(hCommandQueue, ZE_QUEUE);
-    ZE_TRY(ze_object_destroy(&hCommandQueue->object));
+    US_TRY(ze_object_destroy(&hCommandQueue->object));
     ze_sequence_close(&hCommandQueue->sequence);
     ze_object_release(&hCommandQueue->object);
     return ZE_RESULT_SUCCESS;
@@ -181,7 +181,7 @@ ze_result_t zeCommandQueueDestroy(ze_command_queue_handle_t hCommandQueue)
 
 static ze_result_t check_fence(ze_command_queue_handle_t queue, ze_fence_handle_t fence)
 {
-    ZE_TRY(ze_check_handle(fence, ZE_FENCE));
+    US_TRY(ze_check_handle(fence, ZE_FENCE));
     if (fence->object.parent == &queue->object)
         return ZE_RESULT_SUCCESS;
     return ze_misuse(ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT,
@@ -198,10 +198,10 @@ ze_result_t zeCommandQueueExecuteCommandLists(ze_command_queue_handle_t hCommand
     ZE_REQUIRE(numCommandLists, INVALID_SIZE);
     ze_sequence *sequence = &hCommandQueue->sequence;
     if (hFence)
-        ZE_TRY(check_fence(hCommandQueue, hFence));
-    ZE_TRY(ze_lists_run(phCommandLists, numCommandLists, &hCommandQueue->object, sequence));
+        US_TRY(check_fence(hCommandQueue, hFence));
+    US_TRY(ze_lists_run(phCommandLists, numCommandLists, &hCommandQueue->object, sequence));
     if (hFence) {
-        ZE_TRY(find_tail(sequence));
+        US_TRY(find_tail(sequence));
         for (uint32_t i = 0; i < numCommandLists; i++)
             us_uses_join(&hFence->object.uses, &phCommandLists[i]->object.uses);
         if (!hFence->signal)
@@ -231,7 +231,7 @@ ze_result_t zeFenceCreate(ze_command_queue_handle_t hCommandQueue, const ze_fenc
 ze_result_t zeFenceDestroy(ze_fence_handle_t hFence)
 {
     ZE_ENTER_ALONE(hFence, ZE_FENCE);
-    ZE_TRY(ze_object_destroy(&hFence->object));
+    US_TRY(ze_object_destroy(&hFence->object));
     us_marker_assign(&hFence->signal, NULL);
     ze_object_release(&hFence->object);
     return ZE_RESULT_SUCCESS;

@@ -61,7 +61,7 @@ ze_result_t zeVirtualMemQueryPageSize(ze_context_handle_t hContext, ze_device_ha
                                       size_t size, size_t *pagesize)
 {
     ZE_ENTER(hContext, ZE_CONTEXT);
-    ZE_TRY(ze_check_device(hContext, hDevice));
+    US_TRY(ze_check_device(hContext, hDevice));
     ZE_REQUIRE(pagesize, INVALID_NULL_POINTER);
     ZE_REQUIRE(size, UNSUPPORTED_SIZE);
     *pagesize = page_size();
@@ -74,7 +74,7 @@ ze_result_t zeVirtualMemReserve(ze_context_handle_t hContext, const void *pStart
     ZE_ENTER(hContext, ZE_CONTEXT);
     ZE_REQUIRE(pptr, INVALID_NULL_POINTER);
     ZE_REQUIRE(size && size % page_size() == 0, UNSUPPORTED_SIZE);
-    ZE_TRY(ze_result_of(us_engine.virtual_memory->reserve(any_unit(), pStart, size, pptr)));
+    US_TRY(ze_result_of(us_engine.virtual_memory->reserve(any_unit(), pStart, size, pptr)));
     reservation *made = calloc(1, sizeof *made + size / page_size() * sizeof *made->pages);
     if (!made) {
         us_engine.virtual_memory->unreserve(any_unit(), *pptr, size);
@@ -90,9 +90,9 @@ ze_result_t zeVirtualMemFree(ze_context_handle_t hContext, const void *ptr, size
 {
     ZE_ENTER(hContext, ZE_CONTEXT);
     page_range range;
-    ZE_TRY(find_pages(ptr, size, &range));
+    US_TRY(find_pages(ptr, size, &range));
     ZE_REQUIRE(size == range.reservation->size, INVALID_ARGUMENT);
-    ZE_TRY(ze_result_of(us_engine.virtual_memory->unmap(any_unit(), (void *)ptr, size)));
+    US_TRY(ze_result_of(us_engine.virtual_memory->unmap(any_unit(), (void *)ptr, size)));
     us_engine.virtual_memory->unreserve(any_unit(), (void *)ptr, size);
     LIST_REMOVE(range.reservation, link);
     free(range.reservation);
@@ -104,11 +104,11 @@ ze_result_t zePhysicalMemCreate(ze_context_handle_t hContext, ze_device_handle_t
                                 ze_physical_mem_handle_t *phPhysicalMemory)
 {
     ZE_ENTER(hContext, ZE_CONTEXT);
-    ZE_TRY(ze_check_device(hContext, hDevice));
+    US_TRY(ze_check_device(hContext, hDevice));
     ZE_REQUIRE(desc && phPhysicalMemory, INVALID_NULL_POINTER);
     ZE_REQUIRE(desc->size && desc->size % page_size() == 0, UNSUPPORTED_SIZE);
     us_physical *physical = NULL;
-    ZE_TRY(ze_result_of(
+    US_TRY(ze_result_of(
         us_engine.virtual_memory->physical_create(hDevice->unit, desc->size, &physical)));
     ze_physical_mem_handle_t memory = *phPhysicalMemory =
         ze_object_create(ZE_PHYSICAL_MEMORY, sizeof *memory, &hContext->object);
@@ -125,8 +125,8 @@ ze_result_t zePhysicalMemDestroy(ze_context_handle_t hContext,
                                  ze_physical_mem_handle_t hPhysicalMemory)
 {
     ZE_ENTER_ALONE(hPhysicalMemory, ZE_PHYSICAL_MEMORY);
-    ZE_TRY(ze_check_handle(hContext, ZE_CONTEXT));
-    ZE_TRY(ze_object_destroy(&hPhysicalMemory->object));
+    US_TRY(ze_check_handle(hContext, ZE_CONTEXT));
+    US_TRY(ze_object_destroy(&hPhysicalMemory->object));
     us_engine.virtual_memory->physical_destroy(hPhysicalMemory->physical);
     ze_object_release(&hPhysicalMemory->object);
     return ZE_RESULT_SUCCESS;
@@ -137,16 +137,16 @@ ze_result_t zeVirtualMemMap(ze_context_handle_t hContext, const void *ptr, size_
                             ze_memory_access_attribute_t access)
 {
     ZE_ENTER(hContext, ZE_CONTEXT);
-    ZE_TRY(ze_check_handle(hPhysicalMemory, ZE_PHYSICAL_MEMORY));
-    ZE_TRY(ze_check_same_context(&hContext->object, &hPhysicalMemory->object));
+    US_TRY(ze_check_handle(hPhysicalMemory, ZE_PHYSICAL_MEMORY));
+    US_TRY(ze_check_same_context(&hContext->object, &hPhysicalMemory->object));
     page_range range;
-    ZE_TRY(find_pages(ptr, size, &range));
+    US_TRY(find_pages(ptr, size, &range));
     ZE_REQUIRE(offset % page_size() == 0, UNSUPPORTED_ALIGNMENT);
     ZE_REQUIRE(size <= hPhysicalMemory->size && offset <= hPhysicalMemory->size - size,
                INVALID_ARGUMENT);
     for (page *at = range.begin; at < range.end; at++)
         ZE_REQUIRE(!at->mapped, INVALID_ARGUMENT);
-    ZE_TRY(ze_result_of(us_engine.virtual_memory->map(any_unit(), (void *)ptr, size,
+    US_TRY(ze_result_of(us_engine.virtual_memory->map(any_unit(), (void *)ptr, size,
                                                       hPhysicalMemory->physical, offset)));
     for (page *at = range.begin; at < range.end; at++)
         *at = (page){true, access};
@@ -157,7 +157,7 @@ ze_result_t zeVirtualMemUnmap(ze_context_handle_t hContext, const void *ptr, siz
 {
     ZE_ENTER(hContext, ZE_CONTEXT);
     page_range range;
-    ZE_TRY(find_pages(ptr, size, &range));
+    US_TRY(find_pages(ptr, size, &range));
     for (page *at = range.begin; at < range.end; at++)
         *at = (page){false, ZE_MEMORY_ACCESS_ATTRIBUTE_NONE};
     return ze_result_of(us_engine.virtual_memory->unmap(any_unit(), (void *)ptr, size));
@@ -168,7 +168,7 @@ ze_result_t zeVirtualMemSetAccessAttribute(ze_context_handle_t hContext, const v
 {
     ZE_ENTER(hContext, ZE_CONTEXT);
     page_range range;
-    ZE_TRY(find_pages(ptr, size, &range));
+    US_TRY(find_pages(ptr, size, &range));
     for (page *at = range.begin; at < range.end; at++)
         at->access = access;
     return ZE_RESULT_SUCCESS;
@@ -181,7 +181,7 @@ ze_result_t zeVirtualMemGetAccessAttribute(ze_context_handle_t hContext, const v
     ZE_ENTER(hContext, ZE_CONTEXT);
     ZE_REQUIRE(access && outSize, INVALID_NULL_POINTER);
     page_range range;
-    ZE_TRY(find_pages(ptr, size, &range));
+    US_TRY(find_pages(ptr, size, &range));
     *access = range.begin->access;
     *outSize = 0;
     for (page *at = range.begin; at < range.end && at->access == *access; at++)

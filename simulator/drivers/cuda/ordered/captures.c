@@ -14,7 +14,7 @@ CUresult cuStreamBeginCaptureToGraph(CUstream hStream, CUgraph hGraph,
 {
     US_CU_ENTER_STREAM(hStream);
     US_CU_REQUIRE(us_cu_find(US_CU_GRAPH, hGraph), INVALID_VALUE);
-    US_CU_TRY(us_cu_capture_begin(hStream, mode, hGraph));
+    US_TRY(us_cu_capture_begin(hStream, mode, hGraph));
     CUresult result =
         us_cu_indices_of(&hStream->leaves, hGraph, dependencies, dependencyData, numDependencies);
     if (result != CUDA_SUCCESS)
@@ -78,7 +78,7 @@ CUresult cuStreamGetCaptureInfo(CUstream hStream, CUstreamCaptureStatus *capture
     if (numDependencies_out)
         *numDependencies_out = hStream->leaves.count;
     if (dependencies_out) {
-        US_CU_TRY(show_leaves(hStream));
+        US_TRY(show_leaves(hStream));
         *dependencies_out = hStream->shown_leaves;
     }
     if (edgeData_out)

@@ -7,7 +7,7 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction f, void **ker
     US_CU_REQUIRE(config && (config->attrs || !config->numAttrs), INVALID_VALUE);
     CUstream stream = config->hStream;
     US_CU_ENTER_STREAM(stream);
-    US_CU_TRY(us_cu_function(f, stream->object.context, &f));
+    US_TRY(us_cu_function(f, stream->object.context, &f));
     US_CU_REQUIRE(f->module->object.context == stream->object.context, INVALID_HANDLE);
     CUDA_KERNEL_NODE_PARAMS_v3 launch = {f,
                                          config->gridDimX,
@@ -20,7 +20,7 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction f, void **ker
                                          .kernelParams = kernelParams,
                                          .extra = extra};
     us_cu_command command;
-    US_CU_TRY(us_cu_describe_launch(&launch, &command));
+    US_TRY(us_cu_describe_launch(&launch, &command));
     CUresult result = CUDA_SUCCESS;
     for (unsigned i = 0; i < config->numAttrs && result == CUDA_SUCCESS; i++)
         result = us_cu_set_launch_attribute(&command, config->attrs[i].id, &config->attrs[i].value);
@@ -71,7 +71,7 @@ CUresult cuStreamAddCallback(CUstream hStream, CUstreamCallback callback, void *
 {
     US_CU_REQUIRE(callback && !flags, INVALID_VALUE);
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-    US_CU_TRY(cuStreamIsCapturing(hStream, &status));
+    US_TRY(cuStreamIsCapturing(hStream, &status));
     US_CU_REQUIRE(status == CU_STREAM_CAPTURE_STATUS_NONE, STREAM_CAPTURE_UNSUPPORTED);
     pending_callback *pending = malloc(sizeof *pending);
     US_CU_REQUIRE(pending, OUT_OF_MEMORY);

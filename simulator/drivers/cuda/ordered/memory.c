@@ -26,7 +26,7 @@ CUresult cuMemPrefetchAsync(CUdeviceptr devPtr, size_t count, CUmemLocation loca
 {
     US_CU_ENTER_STREAM(hStream);
     US_CU_REQUIRE(!flags, INVALID_VALUE);
-    US_CU_TRY(us_cu_note_prefetch(devPtr, count, location));
+    US_TRY(us_cu_note_prefetch(devPtr, count, location));
     return hStream->capture ? CUDA_SUCCESS : us_cu_follow(hStream, NULL);
 }
 

@@ -81,7 +81,7 @@ CUresult cuStreamSetAttribute(CUstream hStream, CUstreamAttrID attr, const CUstr
 CUresult cuStreamCopyAttributes(CUstream dst, CUstream src)
 {
     US_CU_ENTER_STREAM(dst);
-    US_CU_TRY(us_cu_stream(src ? src : US_CU_DEFAULT_STREAM, &src));
+    US_TRY(us_cu_stream(src ? src : US_CU_DEFAULT_STREAM, &src));
     US_CU_REQUIRE(dst->object.context == src->object.context, INVALID_VALUE);
     dst->priority = src->priority;
     dst->sync_policy = src->sync_policy;
@@ -94,8 +94,8 @@ static CUresult look(CUstream stream, CUresult (*how)(CUcontext, us_marker *))
     US_CU_ENTER_STREAM(stream);
     if (stream->capture)
         return us_cu_capture_break(stream, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
-    US_CU_TRY(us_cu_forbid_unsafe_call());
-    US_CU_TRY(us_cu_catch_up(stream));
+    US_TRY(us_cu_forbid_unsafe_call());
+    US_TRY(us_cu_catch_up(stream));
     return how(stream->object.context, stream->last);
 }
 
@@ -112,7 +112,7 @@ CUresult cuStreamSynchronize(CUstream hStream)
 CUresult cuEventRecordWithFlags(CUevent hEvent, CUstream hStream, unsigned flags)
 {
     US_CU_ENTER_STREAM(hStream);
-    US_CU_TRY(us_cu_check_event(hEvent));
+    US_TRY(us_cu_check_event(hEvent));
     US_CU_REQUIRE(hEvent->object.context == hStream->object.context, INVALID_HANDLE);
     US_CU_REQUIRE(flags <= CU_EVENT_RECORD_EXTERNAL, INVALID_VALUE);
     US_CU_REQUIRE(!flags || hStream->capture, ILLEGAL_STATE);
@@ -121,7 +121,7 @@ CUresult cuEventRecordWithFlags(CUevent hEvent, CUstream hStream, unsigned flags
                                                                     .eventRecord = {hEvent}});
     if (hStream->capture)
         return us_cu_capture_record(hStream, hEvent);
-    US_CU_TRY(us_cu_submit(hStream, &(us_work){.timed = true, .internal = true}));
+    US_TRY(us_cu_submit(hStream, &(us_work){.timed = true, .internal = true}));
     us_cu_event_assign(hEvent, hStream->last);
     return CUDA_SUCCESS;
 }
@@ -134,7 +134,7 @@ CUresult cuEventRecord(CUevent hEvent, CUstream hStream)
 CUresult cuStreamWaitEvent(CUstream hStream, CUevent hEvent, unsigned Flags)
 {
     US_CU_ENTER_STREAM(hStream);
-    US_CU_TRY(us_cu_check_event(hEvent));
+    US_TRY(us_cu_check_event(hEvent));
     US_CU_REQUIRE(Flags <= CU_EVENT_WAIT_EXTERNAL, INVALID_VALUE);
     US_CU_REQUIRE(!Flags || hStream->capture, ILLEGAL_STATE);
     if (Flags)
@@ -151,7 +151,7 @@ CUresult cuStreamBatchMemOp(CUstream stream, unsigned count, CUstreamBatchMemOpP
     US_CU_ENTER_STREAM(stream);
     US_CU_REQUIRE(!flags && (paramArray || !count), INVALID_VALUE);
     for (unsigned i = 0; i < count; i++)
-        US_CU_TRY(us_cu_put_value_operation(stream, &paramArray[i]));
+        US_TRY(us_cu_put_value_operation(stream, &paramArray[i]));
     return CUDA_SUCCESS;
 }
 

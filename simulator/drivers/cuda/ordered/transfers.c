@@ -57,13 +57,13 @@ static CUresult copy_between(CUcontext to, CUcontext from, CUDA_MEMCPY3D copy)
     US_CU_REQUIRE(!stream->capture, STREAM_CAPTURE_UNSUPPORTED);
     CUcontext contexts[] = {stream->object.context, to, from};
     for (int i = 0; i < 3; i++) {
-        US_CU_TRY(us_cu_context(contexts[i], &contexts[i]));
-        US_CU_TRY(us_cu_follow_context(stream, contexts[i]));
+        US_TRY(us_cu_context(contexts[i], &contexts[i]));
+        US_TRY(us_cu_follow_context(stream, contexts[i]));
     }
-    US_CU_TRY(us_cu_copy(stream, &copy, false));
+    US_TRY(us_cu_copy(stream, &copy, false));
     for (int i = 0; i < 3; i++) {
-        US_CU_TRY(us_cu_fence(contexts[i], stream->last));
-        US_CU_TRY(us_cu_follow(contexts[i]->legacy, NULL));
+        US_TRY(us_cu_fence(contexts[i], stream->last));
+        US_TRY(us_cu_follow(contexts[i]->legacy, NULL));
     }
     return CUDA_SUCCESS;
 }
@@ -109,7 +109,7 @@ CUresult cuMemcpyBatchAsync(CUdeviceptr *dsts, CUdeviceptr *srcs, size_t *sizes,
     for (size_t i = 0; i < numAttrs; i++)
         waits |= attrs[i].srcAccessOrder == CU_MEMCPY_SRC_ACCESS_ORDER_DURING_API_CALL;
     for (size_t i = 0; i < count; i++)
-        US_CU_TRY(cuMemcpyAsync(dsts[i], srcs[i], sizes[i], hStream));
+        US_TRY(cuMemcpyAsync(dsts[i], srcs[i], sizes[i], hStream));
     return waits ? cuStreamSynchronize(hStream) : CUDA_SUCCESS;
 }
 
