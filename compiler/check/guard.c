@@ -117,6 +117,19 @@ typedef struct {
     LLVMValueRef pointer, shifted;
 } guarding;
 
+/* The run-time must not touch the bytes either. */
+static bool is_sole_store(const us_checker *checker, const us_memory_access *store)
+{
+    if (us_opcode(store->in) != LLVMStore || checker->kernel.has_ordering ||
+        !us_is_plain_access(store->in) || us_checker_wants(checker, US_CHECK(KERNEL_RACE)))
+        return false;
+    for (unsigned i = 0; i < checker->accesses.count; i++)
+        if (&checker->accesses.at[i] != store &&
+            checker->accesses.at[i].from->roots & (store->from->roots | US_ANY_ROOT))
+            return false;
+    return true;
+}
+
 static outcome perform(const guarding *g, bool is_usual, bool only_track)
 {
     us_checker *checker = g->checker;
@@ -127,6 +140,8 @@ static outcome perform(const guarding *g, bool is_usual, bool only_track)
     LLVMValueRef copy = LLVMInstructionClone(in);
     LLVMSetOperand(copy, us_access_pointer_index(in), g->shifted);
     LLVMInsertIntoBuilder(checker->ir->builder, copy);
+    if (is_usual && is_sole_store(checker, g->access))
+        us_set_metadata(checker->ir, copy, US_CHECK_SOLE_STORE, NULL, 0);
     made.value = us_opcode(in) == LLVMStore ? NULL : copy;
     if (checker->kernel.synchronizes && !g->limit->offset &&
         us_access_observes(checker, g->access)) {

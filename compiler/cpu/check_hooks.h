@@ -30,6 +30,9 @@ double us_check_cycles(LLVMValueRef call, unsigned width, int64_t stride, bool a
  * never divergent. Each vector's answer is the same in all its lanes. The false way is rare. */
 #define US_CHECK_ALL "us.check.pure.all"
 
+/* Metadata on the only access through a pointer argument, in a kernel that orders nothing. */
+#define US_CHECK_SOLE_STORE "us.sole_store"
+
 typedef struct {
     LLVMValueRef vector; /* each lane's value */
     /* If not NULL, each active lane i holds base + i * stride. For a pointer the stride is in

@@ -106,7 +106,7 @@ static void widen_region(us_cpu_kernel *k, us_region *region)
     if (region->part)
         region->part =
             us_widen(k, region->part, (us_plan){plan.width, {1, 1}, plan.axis, .masked = true});
-    if (region->whole && optimizes(k) && !k->variant->checks)
+    if (region->whole && optimizes(k))
         us_add_prefetches(k, region->whole, plan);
     if (region->whole)
         region->whole = us_widen(k, region->whole, plan);
@@ -146,6 +146,8 @@ static void vectorize(us_cpu_kernel *k)
     }
     for (unsigned i = 0; i < k->regions.count; i++)
         us_choose_plan(k, &k->regions.at[i]);
+    if (k->variant->checks && optimizes(k))
+        speculate(k, us_speculate_checks);
     bool split = false;
     for (unsigned i = 0; i < k->regions.count && optimizes(k); i++)
         split |= us_split_off_full_rounds(k, &k->regions.at[i]);

@@ -46,6 +46,9 @@ enum { US_SAVED_NEXT_REGION = 0, US_SAVED_RUN = 8, US_SAVED_FIXED_BYTES = 16 };
 #define US_REQUIRE "us.cpu.require" /* (i1): fails the guard unless it holds; has no suffix */
 #define US_ALL "us.cpu.all" /* (i1): true only if it holds in the whole unit; has no suffix */
 #define US_STREAMING "us.streaming" /* metadata on a store that should bypass the cache */
+/* Metadata on an offset that a guard holds within an allocation, where a rising index cannot wrap.
+ */
+#define US_WITHIN_ALLOCATION "us.within_allocation"
 #define US_SETTLED                                                                 \
     "us.settled" /* metadata on a load whose value is fixed when its region starts \
                   */
@@ -167,6 +170,7 @@ void us_cut_regions(us_cpu_kernel *k);
  * functions until they are widened. True if it did. */
 bool us_speculate_branches(us_cpu_kernel *k, us_region *region);
 bool us_speculate_values(us_cpu_kernel *k, us_region *region);
+bool us_speculate_checks(us_cpu_kernel *k, us_region *region); /* once it has a plan */
 
 /* plan.c */
 void us_choose_width(us_cpu_kernel *k);

@@ -5,6 +5,7 @@
  * A thread runs a whole group, so it owns local memory. It also owns its copy of an allocation that
  * is only added to (us_cpu_traits.merged_adds). Such atomics are first marked "singlethread", since
  * the lanes of a vector must still take turns, and become plain code after widening. */
+#include "compiler/cpu/check_hooks.h"
 #include "compiler/cpu/kernel.h"
 #include "compiler/ir/build.h"
 #include "compiler/ir/passes.h"
@@ -108,6 +109,23 @@ static void merge_adds(us_cpu_kernel *k, const us_values *accesses, int word)
     k->traits.merged_adds[type == k->ir->i64] |= UINT64_C(1) << word;
 }
 
+static void stream_if_huge(us_cpu_kernel *k, LLVMValueRef store, int word)
+{
+    if (!(k->variant->known.pointer_facts[word] & US_POINTER_HUGE))
+        return;
+    us_set_metadata(k->ir, store, US_STREAMING, NULL, 0);
+    k->streams = true;
+}
+
+/* Checks take every address, so only they can tell that a store is its pointer's one access. */
+static void stream_checked_store(us_cpu_kernel *k, LLVMValueRef store)
+{
+    LLVMValueRef root = us_pointer_root(us_access_pointer(store));
+    int word = us_pointer_word(k->ir, root);
+    if (word >= 0 && is_only_way_in(k, root, word))
+        stream_if_huge(k, store, word);
+}
+
 void us_mark_owned_memory(us_cpu_kernel *k)
 {
     us_ir *ir = k->ir;
@@ -116,6 +134,8 @@ void us_mark_owned_memory(us_cpu_kernel *k)
             subtract_by_adding(ir, in);
         if (us_access_pointer(in))
             mark_local(in);
+        if (us_get_metadata(ir, in, US_CHECK_SOLE_STORE))
+            stream_checked_store(k, in);
     }
     if (k->variant->checks || !is_self_contained(k))
         return;
@@ -125,14 +145,10 @@ void us_mark_owned_memory(us_cpu_kernel *k)
         if (word < 0 || !is_only_way_in(k, root, word) ||
             !us_find_accesses(ir, root, &accesses, &derived) || !accesses.count)
             continue;
-        unsigned facts = k->variant->known.pointer_facts[word];
-        if (facts & US_POINTER_TINY)
+        if (k->variant->known.pointer_facts[word] & US_POINTER_TINY)
             merge_adds(k, &accesses, word);
-        if (facts & US_POINTER_HUGE && accesses.count == 1 &&
-            us_opcode(accesses.at[0]) == LLVMStore) {
-            us_set_metadata(ir, accesses.at[0], US_STREAMING, NULL, 0);
-            k->streams = true;
-        }
+        if (accesses.count == 1 && us_opcode(accesses.at[0]) == LLVMStore)
+            stream_if_huge(k, accesses.at[0], word);
     }
 }
 

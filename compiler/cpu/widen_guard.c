@@ -21,8 +21,9 @@ static reach reach_of(const us_widener *w, LLVMValueRef term, unsigned side, uns
     LLVMIntPredicate predicate = LLVMGetICmpPredicate(term);
     int64_t stride = us_shape_of(w->shapes, LLVMGetOperand(term, side)).stride;
     LLVMValueRef sides[2];
+    const us_site site = {.in = term, .copy = copy, .full = true};
     for (unsigned i = 0; i < 2; i++)
-        sides[i] = LLVMBuildFreeze(b, us_as_built(w, LLVMGetOperand(term, i), copy), "");
+        sides[i] = LLVMBuildFreeze(b, us_base(w, &site, LLVMGetOperand(term, i)), "");
     LLVMTypeRef type = LLVMTypeOf(sides[0]);
 
     /* Lanes that move away from the bound are good until they wrap round. */
@@ -55,7 +56,10 @@ static int strided_side(const us_shapes *s, LLVMValueRef term)
     int side = us_is_uniform(us_shape_of(s, LLVMGetOperand(term, 0)));
     LLVMValueRef value = LLVMGetOperand(term, side);
     us_shape shape = us_shape_of(s, value);
-    bool fits = shape.kind == US_SHAPE_EXACT && shape.stride && shape.stride != INT64_MIN &&
+    bool exact = shape.kind == US_SHAPE_EXACT ||
+                 (shape.kind == US_SHAPE_ADDRESS && shape.stride > 0 && LLVMIsAInstruction(value) &&
+                  us_get_metadata(s->kernel->ir, value, US_WITHIN_ALLOCATION));
+    bool fits = exact && shape.stride && shape.stride != INT64_MIN &&
                 LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMIntegerTypeKind &&
                 us_is_uniform(us_shape_of(s, LLVMGetOperand(term, !side)));
     return fits ? side : -1;

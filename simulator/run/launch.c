@@ -121,8 +121,7 @@ ur_result_t us_launch_prepare(us_unit *unit, const us_launch *launch, us_command
         .dynamic_local_bytes = launch->dynamic_local_bytes,
         .local_size_is_free = launch->local_size_is_free,
         .cooperative = launch->cooperative,
-        /* The checks must see an index that wraps. */
-        .small_allocations = !us_kernel_checks() && us_sim_memory_is_small(),
+        .small_allocations = us_sim_memory_is_small(),
     };
     us_log log = {0};
     compiling++;

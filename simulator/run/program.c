@@ -81,6 +81,17 @@ ur_result_t us_sim_code_function(us_code *code, uint32_t index, us_function **fu
     return UR_RESULT_SUCCESS;
 }
 
+/* Two addresses of a reservation may reach the same bytes. */
+static bool find_allocation(const void *address, us_bytes *out)
+{
+    const us_allocation *found = us_allocation_find((uintptr_t)address);
+    if (!found || found->is_reservation || found->freed_after != US_NEVER ||
+        !us_allocation_holds(found, (uintptr_t)address, 1))
+        return false;
+    *out = (us_bytes){(const void *)found->base, found->size};
+    return true;
+}
+
 ur_result_t us_function_kernel(us_function *function, const us_unit *unit, us_log *log,
                                us_jit_kernel **out)
 {
@@ -89,6 +100,7 @@ ur_result_t us_function_kernel(us_function *function, const us_unit *unit, us_lo
         .checks = checks,
         .sub_group_size = unit->info.sub_group_sizes[0],
         .repeatable = checks || us_sim.settings.seed,
+        .find_allocation = find_allocation,
         .resolve = checks ? us_checks_resolve : NULL,
     };
     return us_cpu_program_kernel(function->code->program, function->index, &settings, log, out);
