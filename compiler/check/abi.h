@@ -92,10 +92,12 @@ typedef struct {
 /* A vector access whose lowest address is in [begin, begin + room) has nothing to tell. */
 typedef struct {
     uint64_t begin, room;
-    /* The rest is the run-time's; see access.c. */
-    struct us_trace *trace;
+    /* A stream: an access at `next` by `lanes` is only counted, while there are steps left. If it
+     * cannot race, the code does that by itself. */
     uint64_t next, step, lanes;
     uint32_t steps_left, steps_allowed;
+    uint64_t cannot_race;
+    struct us_trace *trace; /* the run-time's */
 } us_window;
 
 typedef struct {

@@ -279,6 +279,32 @@ static LLVMValueRef call_for_lanes(const widening *w, const char *function, LLVM
     return us_call(ir, function, result, arguments, US_COUNT(arguments) - !extra);
 }
 
+/* Counts the access if it is the next step of the window's stream, and returns whether it is. */
+static LLVMValueRef take_step(const widening *w, LLVMValueRef window, LLVMValueRef allowed)
+{
+    us_ir *ir = w->ir;
+    LLVMBuilderRef b = ir->builder;
+    LLVMValueRef next = load_field(w, ir->i64, window, offsetof(us_window, next));
+    LLVMValueRef left = load_field(w, ir->i32, window, offsetof(us_window, steps_left));
+    LLVMValueRef terms[] = {
+        LLVMBuildICmp(b, LLVMIntEQ, base_of(w, &w->arguments[2]), next, ""),
+        LLVMBuildICmp(b, LLVMIntEQ, lane_bits(w, w->mask),
+                      load_field(w, ir->i64, window, offsetof(us_window, lanes)), ""),
+        LLVMBuildIsNotNull(b, left, ""),
+        LLVMBuildIsNotNull(b, load_field(w, ir->i64, window, offsetof(us_window, cannot_race)), ""),
+    };
+    for (size_t i = 0; i < US_COUNT(terms); i++)
+        allowed = LLVMBuildAnd(b, allowed, terms[i], "");
+    us_fork fork = begin_rare(w, LLVMBuildNot(b, allowed, ""));
+    us_mark_likely(ir, LLVMGetBasicBlockTerminator(fork.usual), false);
+    LLVMValueRef step = load_field(w, ir->i64, window, offsetof(us_window, step));
+    LLVMBuildStore(b, LLVMBuildAdd(b, next, step, ""), field(w, window, offsetof(us_window, next)));
+    LLVMBuildStore(b, LLVMBuildSub(b, left, us_i32(ir, 1), ""),
+                   field(w, window, offsetof(us_window, steps_left)));
+    end_rare(w, &fork, NULL, NULL);
+    return allowed;
+}
+
 static LLVMValueRef widen_access(const widening *w)
 {
     us_ir *ir = w->ir;
@@ -291,15 +317,17 @@ static LLVMValueRef widen_access(const widening *w)
     if (has_shadows)
         stores_defined = none_active(w, LLVMBuildIsNotNull(b, LLVMBuildFreeze(b, stored, ""), ""));
 
-    us_fork fork = {0};
+    us_fork fork = {0}, stream = {0};
     if (us_constant_operand(w->call, 4)) {
         about.flags |= US_CALL_WINDOW;
-        size_t window = offsetof(us_check_context, windows) + about.window * sizeof(us_window);
-        LLVMValueRef begin =
-            load_field(w, ir->i64, w->context, window + offsetof(us_window, begin));
-        LLVMValueRef room = load_field(w, ir->i64, w->context, window + offsetof(us_window, room));
+        LLVMValueRef window = field(
+            w, w->context, offsetof(us_check_context, windows) + about.window * sizeof(us_window));
+        LLVMValueRef begin = load_field(w, ir->i64, window, offsetof(us_window, begin));
+        LLVMValueRef room = load_field(w, ir->i64, window, offsetof(us_window, room));
         LLVMValueRef quiet = all_inside(w, &w->arguments[2], begin, room, true);
         fork = begin_rare(w, LLVMBuildAnd(b, quiet, stores_defined, ""));
+        if (w->width > 1 && stride_of(w, &w->arguments[2]) > 0)
+            stream = begin_rare(w, take_step(w, window, stores_defined));
     }
 
     if (has_shadows)
@@ -313,6 +341,8 @@ static LLVMValueRef widen_access(const widening *w)
         shadows = load_field(w, shadows_type, w->context, offsetof(us_check_context, shadows));
         shadows = LLVMBuildSelect(b, LLVMBuildIsNull(b, put, ""), defined, shadows, "");
     }
+    if (stream.join)
+        shadows = end_rare(w, &stream, defined, shadows);
     return fork.join ? end_rare(w, &fork, defined, shadows) : shadows;
 }
 

@@ -28,21 +28,28 @@ static void touch_runs(us_seat *seat, us_reach *reach, us_line_part part)
     }
 }
 
+/* Returns whether any of the bytes are new to the footprint. */
+ALWAYS_INLINE bool enter_line(us_seat *seat, const us_trace *trace, us_line_part part)
+{
+    if (!trace->touched.chunks)
+        return false;
+    us_touched_page *page = us_page_table_get(&trace->touched, part.line / US_PAGE_LINES);
+    uint64_t old = page ? page->lines[part.line % US_PAGE_LINES] : 0;
+    if (!(part.bytes & ~old))
+        return false;
+    /* Anything but the first or the last bytes of a page. */
+    if (page && page->whole_lines < US_PAGE_LINES - 1) {
+        page->lines[part.line % US_PAGE_LINES] = old | part.bytes;
+        page->whole_lines += (old | part.bytes) == US_WHOLE_LINE;
+    } else {
+        touch_runs(seat, trace->reach, part);
+    }
+    return true;
+}
+
 ALWAYS_INLINE unsigned touch_line(us_seat *seat, const us_trace *trace, us_line_part part)
 {
-    unsigned news = 0;
-    if (trace->touched.chunks) {
-        us_touched_page *page = us_page_table_get(&trace->touched, part.line / US_PAGE_LINES);
-        uint64_t old = page ? page->lines[part.line % US_PAGE_LINES] : 0;
-        news = part.bytes & ~old ? FRESH : 0;
-        /* Anything but the first or the last bytes of a page. */
-        if (news && page && page->whole_lines < US_PAGE_LINES - 1) {
-            page->lines[part.line % US_PAGE_LINES] = old | part.bytes;
-            page->whole_lines += (old | part.bytes) == US_WHOLE_LINE;
-        } else if (news) {
-            touch_runs(seat, trace->reach, part);
-        }
-    }
+    unsigned news = enter_line(seat, trace, part) ? FRESH : 0;
     if (trace->defined && part.bytes & ~us_defined_in(trace->defined, part.line)) {
         news |= UNDEFINED;
         if (trace->defines)
@@ -121,19 +128,29 @@ ALWAYS_INLINE unsigned visit(us_seat *seat, us_trace *trace, run lanes, bool sto
     return news | own;
 }
 
-/* The lanes that would change something, of an access that cannot race. */
-static uint64_t eventful_lanes(const us_check_context *context, const us_check_call *call,
-                               const us_trace *trace, uint64_t address, uint64_t lanes)
+/* For an access that cannot race: takes out of *lanes those whose bytes are defined and lie in one
+ * line, and enters them in the footprint. Returns their news. */
+static unsigned touch_simple_lanes(us_seat *seat, const us_check_call *call, us_trace *trace,
+                                   uint64_t address, uint64_t *lanes)
 {
-    uint64_t element = us_bit_run(0, trace->element), last_start = US_LINE - trace->element;
-    for (uint64_t rest = lanes; rest; rest &= rest - 1) {
-        uint64_t offset = us_lane_address(context, call, address, us_first_bit(rest)) - trace->base;
-        if (offset < trace->size && offset % US_LINE <= last_start &&
-            !(~us_quiet_in(&trace->touched, trace->defined, offset / US_LINE) >> offset % US_LINE &
-              element))
-            lanes ^= rest & -rest;
+    const us_check_context *context = us_context_of(seat);
+    const us_trace fixed = *trace; /* which the stores below cannot change */
+    uint64_t element = us_bit_run(0, fixed.element), last_start = US_LINE - fixed.element;
+    uint64_t others = 0;
+    unsigned news = 0;
+    for (uint64_t rest = *lanes; rest; rest &= rest - 1) {
+        uint64_t offset = us_lane_address(context, call, address, us_first_bit(rest)) - fixed.base;
+        us_line_part part = {offset / US_LINE, element << offset % US_LINE};
+        if (offset >= fixed.size || offset % US_LINE > last_start ||
+            (fixed.defined && part.bytes & ~us_defined_in(fixed.defined, part.line))) {
+            others |= rest & -rest;
+        } else if (enter_line(seat, &fixed, part)) {
+            widen_bounds(trace, offset, 1);
+            news = FRESH;
+        }
     }
-    return lanes;
+    *lanes = others;
+    return news;
 }
 
 /* Addresses that the compiler could not prove consecutive often are. */
@@ -166,7 +183,7 @@ static uint32_t visit_any(us_check_context *context, const us_check_call *call, 
     run next = {0};
     uint64_t rest = shared ? us_end_bits(lanes) : lanes;
     if (trace && !trace->may_race && !stores_undefined && lanes) {
-        rest = eventful_lanes(context, call, trace, address, rest);
+        news = touch_simple_lanes(seat, call, trace, address, &rest);
         next.offset = us_lane_address(context, call, address, us_first_bit(lanes)) - trace->base;
     }
     while (rest) {
@@ -265,11 +282,14 @@ static void end_stream(us_seat *seat, us_window *window)
     widen_bounds(trace, lanes.offset, lanes.count);
     widen_bounds(trace, lanes.offset + (steps > 1) * window->step, lanes.count);
     widen_bounds(trace, lanes.offset + (steps - 1) * window->step, lanes.count);
-    if (window->step == length)
+    if (window->step == length) {
         us_touch_range(seat, trace->reach, lanes.offset, lanes.offset + steps * length);
-    else
-        for (; steps--; lanes.offset += window->step)
-            touch(seat, trace, lanes.offset, lanes.count);
+        return;
+    }
+    const us_trace fixed = *trace;
+    for (uint64_t start = lanes.offset, step = window->step; steps--; start += step)
+        for (uint64_t at = start; at < start + length;)
+            enter_line(seat, &fixed, us_take_line(&at, start + length));
 }
 
 void us_end_streams(us_seat *seat)
@@ -278,16 +298,18 @@ void us_end_streams(us_seat *seat)
         end_stream(seat, &us_context_of(seat)->windows[i]);
 }
 
-/* Guesses that the instruction goes on as from its last access to this one. */
+/* Guesses that the instruction goes on as from its last access to this one, or, if it `resumes`
+ * after a jump such as to the next row, as it did before. */
 static void start_stream(const us_seat *seat, us_window *window, uint64_t address, uint64_t lanes,
-                         run last)
+                         run last, bool resumes)
 {
     const us_trace *trace = window->trace;
-    uint64_t step = address - (window->next - window->step);
+    uint64_t step = resumes ? window->step : address - (window->next - window->step);
     bool steady = step == window->step && lanes == window->lanes;
     window->step = step;
     window->next = address + step;
     window->lanes = lanes;
+    window->cannot_race = !trace->may_race;
     if (!steady || step - 1 >= MAX_STREAM_STEP)
         return;
     uint64_t end = last.offset + (uint64_t)last.count * trace->element;
@@ -327,6 +349,7 @@ static __attribute__((noinline)) uint32_t visit_vector(us_check_context *context
     us_seat *seat = us_seat_of(context);
     us_window *window = &context->windows[call->window];
     us_trace *trace = window->trace;
+    bool resumes = window->steps_left != window->steps_allowed;
     if (window->steps_allowed)
         end_stream(seat, window);
     bool in_a_row = !((lanes + (lanes & -lanes)) & lanes);
@@ -349,17 +372,20 @@ static __attribute__((noinline)) uint32_t visit_vector(us_check_context *context
         return visit_any(context, call, address, item, lanes, false);
     unsigned news = visit(seat, trace, all, false, 0);
     if (!(news & UNDEFINED) && trace->touched.chunks)
-        start_stream(seat, window, address, lanes, all);
+        start_stream(seat, window, address, lanes, all, resumes);
     if (!news && !trace->may_race)
         us_offer_window(seat, call, trace, all.offset);
     return news & SHADOWED;
 }
 
-static __attribute__((noinline)) uint32_t check_step(us_seat *seat, const us_trace *trace,
+static __attribute__((noinline)) uint32_t check_step(us_seat *seat, const us_window *window,
                                                      uint64_t address, uint64_t item,
                                                      uint64_t lanes)
 {
-    check_races(seat, trace, run_of(seat, trace, address, item, lanes));
+    run now = run_of(seat, window->trace, address, item, lanes);
+    if (window->steps_left)
+        us_expect_race_check(window->trace, now.offset + window->step);
+    check_races(seat, window->trace, now);
     return false;
 }
 
@@ -373,7 +399,7 @@ uint32_t us_host_check_access(us_check_context *context, const us_check_call *ca
         return visit_vector(context, call, address, item, lanes, stores_undefined);
     window->steps_left--;
     window->next += window->step;
-    if (!window->trace->may_race)
+    if (window->cannot_race)
         return false;
-    return check_step(us_seat_of(context), window->trace, address, item, lanes);
+    return check_step(us_seat_of(context), window, address, item, lanes);
 }

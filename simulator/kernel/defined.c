@@ -99,15 +99,28 @@ static void poison_line(us_shadows *shadows, uint64_t line)
     touch_page(shadows, line / US_PAGE_LINES, true);
 }
 
+bool us_shadows_survey(us_shadows *shadows)
+{
+    uint64_t start = shadows->defined_lines, line = start, last = shadows->size / US_LINE;
+    while (line < last && shadows->lines[line] == US_WHOLE_LINE)
+        line++;
+    if (!atomic_compare_exchange_strong(&shadows->defined_lines, &start, line) || line < last)
+        return false;
+    return us_low_ones(shadows->size % US_LINE ? shadows->lines[last] : 0) >=
+           shadows->size % US_LINE;
+}
+
 void us_shadows_set(us_shadows *shadows, us_line_part part, uint64_t defined)
 {
     poison_line(shadows, part.line);
+    for (uint64_t known = shadows->defined_lines; defined != part.bytes && known > part.line;)
+        atomic_compare_exchange_weak(&shadows->defined_lines, &known, part.line);
     _Atomic uint64_t *word = &shadows->lines[part.line];
     if (part.bytes == US_WHOLE_LINE) {
         atomic_store_explicit(word, defined, memory_order_release);
         return;
     }
-    uint64_t wrong = (us_defined_in(shadows, part.line) ^ defined) & part.bytes;
+    uint64_t wrong = (*word ^ defined) & part.bytes;
     if (wrong & defined)
         atomic_fetch_or(word, wrong & defined);
     if (wrong & ~defined)

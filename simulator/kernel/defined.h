@@ -11,6 +11,7 @@ struct us_shadows {
     uint8_t *data;
     uint64_t size;
     _Atomic uint8_t *pages;
+    _Atomic uint64_t defined_lines; /* from the start, which need no look; there may be more */
     _Atomic uint64_t lines[];
 };
 
@@ -21,6 +22,9 @@ void us_shadows_reset(us_shadows *shadows);
 /* NULL if all its bytes count as defined. */
 us_shadows *us_shadows_of(us_allocation *allocation);
 
+/* Brings `defined_lines` up to date, at little cost if it is. Returns whether all is defined. */
+bool us_shadows_survey(us_shadows *shadows);
+
 /* Which of at most 64 bytes from `offset`, which are about to be read, are defined. */
 uint64_t us_shadows_read(us_shadows *shadows, uint64_t offset, uint64_t count);
 /* Of part.bytes, which are about to be written, just `defined` will be defined. */
@@ -28,5 +32,7 @@ void us_shadows_set(us_shadows *shadows, us_line_part part, uint64_t defined);
 
 static inline uint64_t us_defined_in(const us_shadows *shadows, uint64_t line)
 {
+    if (line < atomic_load_explicit(&shadows->defined_lines, memory_order_acquire))
+        return US_WHOLE_LINE;
     return atomic_load_explicit(&shadows->lines[line], memory_order_acquire);
 }

@@ -64,6 +64,8 @@ typedef struct us_touched_page {
     struct us_touched_page *next_spare;
 } us_touched_page;
 
+extern const us_touched_page us_whole_page; /* stands for each page that is wholly touched */
+
 /* A tag names one access: from the top down its item, its time, its site, and four bits that
  * races.c uses. An item's id is its group's, followed by its local id. */
 typedef struct {
@@ -93,6 +95,7 @@ typedef struct us_checked_launch {
     const us_cpu_hooks *schedule;
     struct us_seat **seats;
     struct us_releases *releases; /* if the kernel synchronizes */
+    _Atomic int64_t race_budget;  /* bytes that records of global memory may still take */
     atomic_bool exhausted;        /* memory ran out, so something went unchecked */
 
     pthread_mutex_t lock; /* guards the rest, and each region's list of reaches */
@@ -226,6 +229,9 @@ void us_write_undefined(us_seat *seat, const us_trace *trace, uint64_t offset, u
                         uint32_t shadow);
 
 /* races.c */
+enum { US_FIRST_RACE_BUDGET = 64 << 20 };
+/* Fetches what a check at `offset` will need. */
+void us_expect_race_check(const us_trace *trace, uint64_t offset);
 /* `count` consecutive items, from the id `item`, touch consecutive elements. A write also stores
  * `values`, so that another thread finds its record and its bytes together. */
 void us_check_races(us_seat *seat, const us_trace *trace, uint64_t offset, unsigned count,

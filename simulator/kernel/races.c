@@ -6,7 +6,8 @@
  *
  * One record covers a line if consecutive items touched its consecutive elements, as a vector does.
  * That takes a quarter of the line's size, and is checked in a few scalar steps. Any other pattern
- * is spread out into a cell for each element. */
+ * is spread out into a cell for each element, as long as the budget lasts. A line that gets no
+ * cells keeps its older record, which can only hide a race. */
 #include "simulator/kernel/launch.h"
 
 #include <sched.h>
@@ -18,6 +19,9 @@ enum { WRITES, READS, MORE_READS, ATOMICS, MORE_ATOMICS, PLANE_COUNT };
 enum { SIZE_BITS = 7, SPREAD = 8, FORM = SIZE_BITS | SPREAD, ONE_ELEMENT = 6 };
 
 enum { SPINS_BEFORE_YIELD = 128 };
+
+/* With the page itself and its other shadows, that is under four times its size. */
+enum { BUDGET_PER_PAGE = US_PAGE * 5 / 2 };
 
 /* `tag` is that of the line's first element, and each next one is by the next item. If SPREAD, it
  * holds the address of the cells instead. Only `bytes` have been touched. */
@@ -121,12 +125,30 @@ static void fill_cells(const us_seat *seat, uint64_t cells, uint64_t tag, uint64
     }
 }
 
-static bool spread(us_seat *seat, record *kept, unsigned bits)
+static void add_to_budget(us_seat *seat, int64_t bytes)
 {
+    atomic_fetch_add_explicit(&seat->launch->race_budget, bytes, memory_order_relaxed);
+}
+
+static uint64_t *take_cells(const piece *p, unsigned bits)
+{
+    us_seat *seat = p->seat;
     uint64_t *cells = seat->spare_cells[bits];
-    if (cells)
+    if (cells) {
         seat->spare_cells[bits] = cells_of(cells[0]);
-    else if (!(cells = US_SEAT_NEW(seat, uint64_t, US_LINE >> bits)))
+        return cells;
+    }
+    if (p->trace->reach->region->allocation && seat->launch->race_budget <= 0)
+        return NULL;
+    add_to_budget(seat, -(int64_t)sizeof *cells * (US_LINE >> bits));
+    return US_SEAT_NEW(seat, uint64_t, US_LINE >> bits);
+}
+
+static bool spread(const piece *p, record *kept, unsigned bits)
+{
+    us_seat *seat = p->seat;
+    uint64_t *cells = take_cells(p, bits);
+    if (!cells)
         return false;
     uint64_t tag = (uintptr_t)cells | SPREAD | bits;
     fill_cells(seat, tag, kept->tag, kept->bytes);
@@ -141,8 +163,10 @@ static bool is_one_access(uint64_t tag, uint64_t bytes)
     return !(tag & SPREAD) && !(bytes & ~element_at(us_first_bit(bytes), size_bits(tag)));
 }
 
-static void merge(us_seat *seat, record *kept, uint64_t tag, uint64_t bytes)
+static void merge(const piece *p, record *kept, uint64_t bytes)
 {
+    const us_seat *seat = p->seat;
+    uint64_t tag = p->record.tag;
     if (is_one_access(kept->tag, kept->bytes) && is_one_access(tag, bytes)) {
         uint64_t own = tag_at(seat, tag, us_first_bit(bytes));
         if (own == tag_at(seat, kept->tag, us_first_bit(kept->bytes))) {
@@ -153,7 +177,7 @@ static void merge(us_seat *seat, record *kept, uint64_t tag, uint64_t bytes)
     unsigned bits = finer(finer(size_bits(kept->tag), size_bits(tag)), grain_of(bytes));
     if (!(kept->tag & SPREAD))
         bits = finer(bits, grain_of(kept->bytes));
-    if ((!(kept->tag & SPREAD) || bits != size_bits(kept->tag)) && !spread(seat, kept, bits))
+    if ((!(kept->tag & SPREAD) || bits != size_bits(kept->tag)) && !spread(p, kept, bits))
         return;
     fill_cells(seat, kept->tag, tag, bytes);
     kept->bytes |= bytes;
@@ -164,9 +188,10 @@ static inline void keep(const piece *p, unsigned plane, uint64_t bytes)
     us_seat *seat = p->seat;
     record **records = &p->page->planes[plane];
     if (!*records) {
-        uint64_t lines = us_divide_up(p->trace->size, US_LINE);
-        if (!(*records = US_SEAT_NEW(seat, record, us_min(lines, US_PAGE_LINES))))
+        uint64_t lines = us_min(us_divide_up(p->trace->size, US_LINE), US_PAGE_LINES);
+        if (!(*records = US_SEAT_NEW(seat, record, lines)))
             return;
+        add_to_budget(seat, -(int64_t)(lines * sizeof(record)));
     }
     record *kept = &(*records)[p->line % US_PAGE_LINES];
     uint64_t tag = p->record.tag, differences = kept->tag ^ tag;
@@ -178,7 +203,7 @@ static inline void keep(const piece *p, unsigned plane, uint64_t bytes)
     } else if (differences & FORM || differences >> seat->tags.time_shift || bytes & ~kept->bytes ||
                plane != WRITES || p->trace->site->flags & US_SITE_UPDATED) {
         /* The same items' write at the same time, from another site, would tell nothing new. */
-        merge(seat, kept, tag, bytes);
+        merge(p, kept, bytes);
     }
 }
 
@@ -435,8 +460,19 @@ static race_page *add_page(us_seat *seat, us_region *region, uint64_t number)
     /* A line of its own, so that threads on neighbouring pages do not share their locks. */
     char *memory = US_NEW(&seat->arena, char, sizeof(race_page) + US_LINE);
     race_page *page = memory ? (race_page *)(memory + -(uintptr_t)memory % US_LINE) : NULL;
-    return us_needed(seat->launch,
-                     us_page_table_add(&region->race_pages, &seat->arena, number, page));
+    race_page *added = us_page_table_add(&region->race_pages, &seat->arena, number, page);
+    if (added == page)
+        add_to_budget(seat, BUDGET_PER_PAGE);
+    return us_needed(seat->launch, added);
+}
+
+/* Taking a page's lock waits for all earlier stores, so their misses could not overlap. */
+void us_expect_race_check(const us_trace *trace, uint64_t offset)
+{
+    const us_region *region = trace->reach->region;
+    const race_page *page = us_page_table_get(&region->race_pages, offset / US_PAGE);
+    __builtin_prefetch(region->data + offset, 1);
+    __builtin_prefetch(page, 1);
 }
 
 static inline void store(uint8_t *to, const uint8_t *values, uint64_t size)

@@ -41,10 +41,13 @@ static us_region *create_region(us_checked_launch *launch, us_allocation *alloca
     region->view.size = region->size = allocation->size;
     region->view.atomic_size = may_reach(launch, allocation, true) ? allocation->size : 0;
     region->view.shift = (uintptr_t)allocation->alias - allocation->base;
+    unsigned kinds = kinds_of_access(launch, allocation);
     if (launch->checks & US_CHECK(UNINITIALIZED_READ))
         region->defined = us_shadows_of(allocation);
+    /* Only a plain write can make bytes undefined again. */
+    if (region->defined && us_shadows_survey(region->defined) && !(kinds & 1 << US_SITE_WRITE))
+        region->defined = NULL;
 
-    unsigned kinds = kinds_of_access(launch, allocation);
     bool atomics_conflict =
         kinds & 1 << US_SITE_ATOMIC_WRITE && kinds & (1 << US_SITE_READ | NARROW);
     region->has_narrow_atomics = kinds & NARROW;

@@ -190,6 +190,7 @@ ur_result_t us_checks_run(const us_cpu_launch *cpu, uint32_t checks, const us_ac
         .actor = actor,
         .schedule = schedule,
         .seats = seats,
+        .race_budget = US_FIRST_RACE_BUDGET,
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
     if (!read_tables(&launch)) {

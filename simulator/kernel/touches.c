@@ -8,7 +8,7 @@
 #include <string.h>
 
 #define EIGHT_TIMES(x) x, x, x, x, x, x, x, x
-static const us_touched_page whole_page = {.lines = {EIGHT_TIMES(EIGHT_TIMES(US_WHOLE_LINE))}};
+const us_touched_page us_whole_page = {.lines = {EIGHT_TIMES(EIGHT_TIMES(US_WHOLE_LINE))}};
 
 static us_reach *create_reach(us_seat *seat, us_region *region, us_access_mode mode)
 {
@@ -92,7 +92,7 @@ static void touch_in_page(us_seat *seat, us_reach *reach, uint64_t at, uint64_t 
 {
     uint64_t number = at / US_PAGE;
     us_touched_page *page = us_page_table_get(&reach->touched, number);
-    if (page == &whole_page || (!page && !(page = add_page(seat, reach, number))))
+    if (page == &us_whole_page || (!page && !(page = add_page(seat, reach, number))))
         return;
     uint64_t whole_lines = page->whole_lines;
     if (end - at == US_PAGE) {
@@ -110,7 +110,7 @@ static void touch_in_page(us_seat *seat, us_reach *reach, uint64_t at, uint64_t 
     page->whole_lines = whole_lines;
     if (whole_lines < US_PAGE_LINES)
         return;
-    atomic_store_explicit(us_page_table_find(&reach->touched, number), (void *)&whole_page,
+    atomic_store_explicit(us_page_table_find(&reach->touched, number), (void *)&us_whole_page,
                           memory_order_relaxed);
     page->next_spare = seat->spare_pages;
     seat->spare_pages = page;
@@ -161,7 +161,7 @@ static uint64_t merge_page(const us_region *region, us_access_mode mode, uint64_
         uint64_t after = has_chunk ? number + 1 : us_round_up(number + 1, US_CHUNK_PAGES);
         next = us_min(next, us_max(after, reach->first_page));
         const us_touched_page *page = us_page_table_get(&reach->touched, number);
-        whole |= page == &whole_page;
+        whole |= page == &us_whole_page;
         if (!page || whole)
             continue;
         for (unsigned i = 0; i < US_PAGE_LINES; i++)

@@ -16,6 +16,15 @@ typedef struct {
     uint64_t cost;
 } search;
 
+/* Whether the page that holds `offset` is quiet throughout, as far as is plain to see. */
+static bool is_quiet_page(const search *s, uint64_t offset)
+{
+    uint64_t page = offset / US_PAGE;
+    const us_shadows *defined = s->region->defined;
+    return (!defined || (page + 1) * US_PAGE_LINES <= defined->defined_lines) &&
+           (!s->touched->chunks || us_page_table_get(s->touched, page) == &us_whole_page);
+}
+
 static uint64_t run_end(search *s, uint64_t at)
 {
     while (at < s->region->size) {
@@ -24,6 +33,10 @@ static uint64_t run_end(search *s, uint64_t at)
             continue;
         }
         s->cost++;
+        if (at % US_PAGE == 0 && is_quiet_page(s, at)) {
+            at += US_PAGE;
+            continue;
+        }
         uint64_t gaps = ~us_quiet_in(s->touched, s->region->defined, at / US_LINE) >> at % US_LINE;
         if (gaps)
             return at + us_first_bit(gaps);
@@ -40,6 +53,10 @@ static uint64_t run_begin(search *s, uint64_t at)
             continue;
         }
         s->cost++;
+        if (at % US_PAGE == 0 && is_quiet_page(s, at - 1)) {
+            at -= US_PAGE;
+            continue;
+        }
         uint64_t line = (at - 1) / US_LINE;
         uint64_t gaps =
             ~us_quiet_in(s->touched, s->region->defined, line) & us_bit_run(0, at - line * US_LINE);
@@ -68,10 +85,15 @@ uint64_t us_defined_end(const us_seat *seat, const us_trace *trace, uint64_t off
     us_reach *reach = trace->reach;
     if (!may_skip(seat, trace))
         return 0;
+    if (!trace->defined)
+        return trace->size;
+    uint64_t known = trace->defined->defined_lines * US_LINE;
+    if (offset < known)
+        return known;
     if (offset >= reach->defined.begin && offset < reach->defined.end)
         return reach->defined.end;
     /* The search may run through the whole region, so enough calls must pay for it first. */
-    if (trace->defined && ++reach->asked < trace->size / US_LINE / LINES_PER_QUESTION)
+    if (++reach->asked < trace->size / US_LINE / LINES_PER_QUESTION)
         return 0;
     reach->asked = 0;
     reach->defined =
