@@ -229,7 +229,7 @@ void us_write_undefined(us_seat *seat, const us_trace *trace, uint64_t offset, u
                         uint32_t shadow);
 
 /* races.c */
-enum { US_FIRST_RACE_BUDGET = 64 << 20 };
+enum { US_FIRST_RACE_BUDGET = 32 << 20 };
 /* Fetches what a check at `offset` will need. */
 void us_expect_race_check(const us_trace *trace, uint64_t offset);
 /* `count` consecutive items, from the id `item`, touch consecutive elements. A write also stores

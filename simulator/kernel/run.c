@@ -137,6 +137,8 @@ static us_cpu_hooks hooks_for(us_checked_launch *launch)
      * group that waits for a later one needs another thread. */
     if (launch->kernel->synchronizes && !launch->kernel->may_spin && !launch->cpu->cooperative)
         hooks.max_threads = 1;
+    if (us_cpu_is_brief(launch->cpu))
+        hooks.max_threads = 1; /* which saves setting up the other seats */
     return hooks;
 }
 

@@ -81,12 +81,12 @@ ur_result_t us_sim_code_function(us_code *code, uint32_t index, us_function **fu
     return UR_RESULT_SUCCESS;
 }
 
-/* Two addresses of a reservation may reach the same bytes. */
+/* Freed ones count, since commands submitted before the free still use them. Reservations do not,
+ * since two of their addresses may reach the same bytes. */
 static bool find_allocation(const void *address, us_bytes *out)
 {
     const us_allocation *found = us_allocation_find((uintptr_t)address);
-    if (!found || found->is_reservation || found->freed_after != US_NEVER ||
-        !us_allocation_holds(found, (uintptr_t)address, 1))
+    if (!found || found->is_reservation || !us_allocation_holds(found, (uintptr_t)address, 1))
         return false;
     *out = (us_bytes){(const void *)found->base, found->size};
     return true;

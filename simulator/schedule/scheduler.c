@@ -199,12 +199,18 @@ static void dispatch(void)
     }
 }
 
+/* Such a command is over sooner than another thread could wake. */
+static bool is_brief(const us_command *command)
+{
+    if (command->task && command->task->kind == US_WORK_LAUNCH)
+        return us_cpu_is_brief(&command->task->launch);
+    return us_transfer_is_brief(command);
+}
+
 /* Waits for one step of the schedule. False if there is none to expect soon. */
 static bool step(void)
 {
-    /* A small transfer is over sooner than another thread could wake. */
-    if (can_start() && !us_sim.settings.seed &&
-        us_transfer_is_brief(TAILQ_FIRST(&scheduler.ready))) {
+    if (can_start() && !us_sim.settings.seed && is_brief(TAILQ_FIRST(&scheduler.ready))) {
         run_one();
         dispatch();
         return true;
@@ -265,7 +271,7 @@ void us_scheduler_pace(us_command *command, bool early)
             scheduler.credits++;
         while (step()) {
         }
-    } else if (early || backlog || us_transfer_is_brief(command)) {
+    } else if (early || backlog || is_brief(command)) {
         bool must_wait = early || backlog;
         while (command->state != US_ENDED &&
                (must_wait || (can_start() && TAILQ_FIRST(&scheduler.ready) == command)) && step()) {

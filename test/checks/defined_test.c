@@ -29,6 +29,9 @@ static void copies_carry_definedness(void **state)
         for (unsigned i = 0; i < BLOCKS; i++)
             blocks[i] = (us_allocation){.size = BYTES, .alias = data[i]};
         random_state = (uint64_t)seed << 32;
+        us_checks_fill(&blocks[0], 0, BYTES);
+        memset(data[0], WRITTEN, BYTES);
+        memset(defined[0], true, BYTES);
         for (unsigned step = 0; step < STEPS; step++) {
             uint64_t size = 1 + below(below(2) ? BYTES : 100), to = below(BLOCKS);
             uint64_t from = (to + 1 + below(BLOCKS - 1)) % BLOCKS;
@@ -42,6 +45,8 @@ static void copies_carry_definedness(void **state)
                 memset(&data[to][to_offset], WRITTEN, size);
                 memset(&defined[to][to_offset], true, size);
             }
+            assert_int_equal(us_shadows_survey(us_shadows_of(&blocks[to])),
+                             !memchr(defined[to], false, BYTES));
         }
         for (unsigned i = 0; i < BLOCKS; i++) {
             expect_block(&blocks[i], defined[i]);

@@ -10,6 +10,18 @@ kernel void to_be_given_an_odd_name(global int *to, global int *unused)
     to[get_global_id(0)] = 1;
 }
 
+kernel void add_one_by_int(global int *to, global const int *from)
+{
+    int i = get_global_id(0);
+    to[i] = from[i] + 1;
+}
+
+// Each byte of 16 MiB is written by one item, in another line than its neighbours'.
+kernel void scatter_bytes(global uchar *to, global int *unused)
+{
+    to[get_global_id(0) * 65 % (16 << 20)] = 1;
+}
+
 kernel void every_other(global int *to, global int *unused)
 {
     to[2 * get_global_id(0)] = 1;
