@@ -1,5 +1,6 @@
 #include "simulator/hazard/host_access.h"
 
+#include "simulator/hazard/early.h"
 #include "simulator/hazard/guard.h"
 #include "simulator/hazard/plain_memory.h"
 #include "simulator/hazard/races.h"
@@ -7,7 +8,6 @@
 #include "simulator/kernel/checks.h"
 #include "simulator/memory/address_space.h"
 #include "simulator/preload/system_calls.h"
-#include "simulator/schedule/scheduler.h"
 #include "simulator/state.h"
 #include "support/numbers.h"
 
@@ -21,8 +21,6 @@ enum {
     STEP_ALLOWANCE = 8192,
     STEPS_PER_SUBMISSION = 4,
     OPEN_LIMIT = 4096,
-    EARLY_LIMIT = 1024,
-    EARLY_LOOKBACK = 32, /* a loop may be unrolled */
     KNOWN_INSTRUCTIONS = 251,
 };
 
@@ -32,24 +30,12 @@ typedef struct {
     bool written;
 } open_page;
 
-/* Evenly spaced accesses of one instruction to what an unfinished command might touch. */
-typedef struct {
-    const us_allocation *allocation;
-    uintptr_t instruction;
-    uint64_t offset, stride, count;
-    uint64_t host_time, after_command;
-    bool writes;
-    us_origin stack;
-} early_access;
-
 /* Static, since a signal handler fills it. */
 static struct {
     open_page open[OPEN_LIMIT];
-    early_access early[EARLY_LIMIT];
-    size_t open_count, early_count;
+    size_t open_count;
     uintptr_t known[KNOWN_INSTRUCTIONS];
     uint64_t steps_taken;
-    uint64_t incomplete_until; /* the last command for which early accesses may have been missed */
 } host;
 
 static uint8_t *alias_of(const open_page *page)
@@ -138,44 +124,6 @@ static void report_misuse(const us_allocation *allocation, const us_trap *trap)
                          });
 }
 
-static bool remember_new(const us_allocation *allocation, const us_trap *trap, uint64_t size)
-{
-    if (host.early_count == EARLY_LIMIT)
-        return false;
-    early_access *access = &host.early[host.early_count++];
-    *access = (early_access){.allocation = allocation,
-                             .instruction = trap->instruction,
-                             .offset = trap->address - allocation->base,
-                             .stride = 1,
-                             .count = size,
-                             .host_time = us_sim.host_time,
-                             .after_command = us_sim.submitted,
-                             .writes = trap->writes};
-    us_trap_stack(trap, &access->stack);
-    return true;
-}
-
-/* False if there is nothing more to learn from this loop. */
-static bool remember(const us_allocation *allocation, const us_trap *trap)
-{
-    uint64_t offset = trap->address - allocation->base;
-    for (size_t back = 1; back <= EARLY_LOOKBACK && back <= host.early_count; back++) {
-        early_access *access = &host.early[host.early_count - back];
-        if (access->instruction != trap->instruction || access->allocation != allocation ||
-            access->host_time != us_sim.host_time)
-            continue;
-        if (offset == access->offset)
-            return false;
-        if (access->count == 1)
-            access->stride = offset - access->offset;
-        if (offset != access->offset + access->count * access->stride)
-            break;
-        access->count++;
-        return true;
-    }
-    return remember_new(allocation, trap, 1);
-}
-
 static us_trap_verdict touched_guarded(us_allocation *allocation, const us_trap *trap)
 {
     uint64_t offset = trap->address - allocation->base;
@@ -200,7 +148,7 @@ static us_trap_verdict touched_guarded(us_allocation *allocation, const us_trap 
         us_command_release(command);
         return US_TRAP_RESUME;
     }
-    bool nothing_new = early && !remember(allocation, trap);
+    bool nothing_new = early && !us_early_extend(allocation, trap);
     if (race && us_order_is_intact()) {
         us_finding finding =
             us_races_host_finding(&race->touch, race->command, offset, trap->writes);
@@ -209,7 +157,7 @@ static us_trap_verdict touched_guarded(us_allocation *allocation, const us_trap 
     us_trap_verdict verdict =
         let_through(allocation, trap, nothing_new || (race && is_repeat(trap)));
     if (early && verdict != US_TRAP_STEP)
-        host.incomplete_until = us_sim.submitted;
+        us_early_miss();
     return verdict;
 }
 
@@ -281,7 +229,7 @@ static void judge_range(const us_allocation *allocation, const us_trap *trap, ui
         }
     }
     if (early)
-        remember_new(allocation, trap, size);
+        us_early_add(allocation, trap, size);
 }
 
 static void used_by_system_call(const void *buffer, size_t size, bool writes)
@@ -323,72 +271,4 @@ void us_host_access_arm(void)
     us_trap_install(&handlers);
     if (us_system_calls_hook)
         us_system_calls_hook(&hooks);
-}
-
-static bool meets(const early_access *access, const us_touch *touch, uint64_t *offset)
-{
-    uint64_t width = access->stride == 1 ? access->count : 1;
-    for (uint64_t n = 0; n < access->count; n += width) {
-        uint64_t begin = access->offset + n * access->stride;
-        us_extent bytes;
-        if (us_byte_set_next(&touch->bytes, begin, begin + width, &bytes)) {
-            *offset = bytes.begin;
-            return true;
-        }
-    }
-    return false;
-}
-
-static bool may_talk_to_host(const us_command *command, const us_touch *touch)
-{
-    return us_access_is_atomic(touch->mode) && us_guard_is_possible(touch->allocation) &&
-           (!touch->device_scope || !touch->relaxed || command->was_overdue);
-}
-
-static const us_touch *first_met(const early_access *access, const us_command *command,
-                                 const us_footprint *footprint, bool atomic, uint64_t *offset)
-{
-    if (access->host_time < command->moment.before.host_time)
-        return NULL;
-    for (uint32_t i = 0; i < footprint->count; i++) {
-        const us_touch *touch = &footprint->touches[i];
-        bool counts =
-            atomic ? may_talk_to_host(command, touch) : us_races_with_host(touch, access->writes);
-        if (counts && touch->allocation == access->allocation && meets(access, touch, offset))
-            return touch;
-    }
-    return NULL;
-}
-
-static void forget_early_accesses(void)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < host.early_count; i++)
-        if (host.early[i].after_command >= us_scheduler_oldest_unfinished())
-            host.early[kept++] = host.early[i];
-    host.early_count = kept;
-}
-
-bool us_host_access_review(const us_command *command, const us_footprint *footprint)
-{
-    if (host.early_count && host.early[0].after_command < us_scheduler_oldest_unfinished())
-        forget_early_accesses();
-    for (uint32_t i = 0; command->actor.number <= host.incomplete_until && i < footprint->count;
-         i++)
-        if (may_talk_to_host(command, &footprint->touches[i]))
-            return true;
-    uint64_t offset = 0;
-    for (size_t i = 0; i < host.early_count; i++)
-        if (first_met(&host.early[i], command, footprint, true, &offset))
-            return true;
-    for (size_t i = 0; i < host.early_count; i++) {
-        const early_access *access = &host.early[i];
-        const us_touch *touch = first_met(access, command, footprint, false, &offset);
-        if (!touch)
-            continue;
-        us_finding finding = us_races_host_finding(touch, command, offset, access->writes);
-        finding.accesses[1].origin = us_origin_intern(&access->stack);
-        us_report(&finding);
-    }
-    return false;
 }

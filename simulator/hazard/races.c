@@ -1,7 +1,7 @@
 #include "simulator/hazard/races.h"
 
+#include "simulator/hazard/early.h"
 #include "simulator/hazard/guard.h"
-#include "simulator/hazard/host_access.h"
 #include "simulator/hazard/plain_memory.h"
 #include "simulator/schedule/scheduler.h"
 #include "simulator/state.h"
@@ -185,7 +185,7 @@ void us_races_command_ended(us_command *command)
     while (!LIST_EMPTY(&command->records))
         us_history_drop(LIST_FIRST(&command->records));
     us_footprint *footprint = footprint_of(command);
-    bool met_host = us_host_access_review(command, footprint);
+    bool met_host = us_early_review(command, footprint);
     for (uint32_t i = 0; i < footprint->count; i++) {
         const us_touch *touch = &footprint->touches[i];
         const us_history *history = us_history_of(touch->allocation, false);

@@ -203,17 +203,6 @@ bool us_collect_footprint(us_checked_launch *launch, us_footprint *footprint);
 /* access.c */
 void us_end_streams(us_seat *seat);
 
-/* The bytes of the line that an access which cannot race may touch unnoticed. */
-static inline uint64_t us_quiet_in(const us_page_table *touched, const us_shadows *defined,
-                                   uint64_t line)
-{
-    uint64_t bytes = defined ? us_defined_in(defined, line) : US_WHOLE_LINE;
-    if (!touched->chunks)
-        return bytes;
-    const us_touched_page *page = us_page_table_get(touched, line / US_PAGE_LINES);
-    return page ? bytes & page->lines[line % US_PAGE_LINES] : 0;
-}
-
 /* windows.c */
 /* Up to where the bytes from `offset` are defined, or less if finding out would cost too much. */
 uint64_t us_defined_end(const us_seat *seat, const us_trace *trace, uint64_t offset);
@@ -229,13 +218,15 @@ void us_write_undefined(us_seat *seat, const us_trace *trace, uint64_t offset, u
                         uint32_t shadow);
 
 /* races.c */
-enum { US_FIRST_RACE_BUDGET = 32 << 20 };
 /* Fetches what a check at `offset` will need. */
 void us_expect_race_check(const us_trace *trace, uint64_t offset);
 /* `count` consecutive items, from the id `item`, touch consecutive elements. A write also stores
  * `values`, so that another thread finds its record and its bytes together. */
 void us_check_races(us_seat *seat, const us_trace *trace, uint64_t offset, unsigned count,
                     uint64_t item, const uint8_t *values);
+
+/* records.c */
+enum { US_FIRST_RACE_BUDGET = 32 << 20 };
 /* No access to local memory can race with one on the other side of a barrier. */
 void us_forget_local_accesses(us_seat *seat);
 

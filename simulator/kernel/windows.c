@@ -16,6 +16,17 @@ typedef struct {
     uint64_t cost;
 } search;
 
+/* The quiet bytes of a line. */
+static uint64_t quiet_in(const search *s, uint64_t line)
+{
+    const us_shadows *defined = s->region->defined;
+    uint64_t bytes = defined ? us_defined_in(defined, line) : US_WHOLE_LINE;
+    if (!s->touched->chunks)
+        return bytes;
+    const us_touched_page *page = us_page_table_get(s->touched, line / US_PAGE_LINES);
+    return page ? bytes & page->lines[line % US_PAGE_LINES] : 0;
+}
+
 /* Whether the page that holds `offset` is quiet throughout, as far as is plain to see. */
 static bool is_quiet_page(const search *s, uint64_t offset)
 {
@@ -37,7 +48,7 @@ static uint64_t run_end(search *s, uint64_t at)
             at += US_PAGE;
             continue;
         }
-        uint64_t gaps = ~us_quiet_in(s->touched, s->region->defined, at / US_LINE) >> at % US_LINE;
+        uint64_t gaps = ~quiet_in(s, at / US_LINE) >> at % US_LINE;
         if (gaps)
             return at + us_first_bit(gaps);
         at = (at / US_LINE + 1) * US_LINE;
@@ -58,8 +69,7 @@ static uint64_t run_begin(search *s, uint64_t at)
             continue;
         }
         uint64_t line = (at - 1) / US_LINE;
-        uint64_t gaps =
-            ~us_quiet_in(s->touched, s->region->defined, line) & us_bit_run(0, at - line * US_LINE);
+        uint64_t gaps = ~quiet_in(s, line) & us_bit_run(0, at - line * US_LINE);
         if (gaps)
             return line * US_LINE + us_last_bit(gaps) + 1;
         at = line * US_LINE;
