@@ -9,15 +9,14 @@ static LLVMValueRef ask(us_ir *ir, us_builtin builtin, int dimension)
     return us_call_builtin(ir, builtin, (LLVMValueRef[]){us_i32(ir, dimension)});
 }
 
-static LLVMValueRef linear_id(us_ir *ir, us_builtin id, us_builtin size)
+static LLVMValueRef linear_global_id(us_ir *ir)
 {
     LLVMValueRef sum = NULL;
     for (int dimension = 2; dimension >= 0; dimension--) {
-        LLVMValueRef term = ask(ir, id, dimension);
-        if (id == US_GLOBAL_ID)
-            term = LLVMBuildSub(ir->builder, term, ask(ir, US_GLOBAL_OFFSET, dimension), "");
+        LLVMValueRef term = ask(ir, US_GLOBAL_ID, dimension);
+        term = LLVMBuildSub(ir->builder, term, ask(ir, US_GLOBAL_OFFSET, dimension), "");
         if (sum)
-            sum = LLVMBuildMul(ir->builder, sum, ask(ir, size, dimension), "");
+            sum = LLVMBuildMul(ir->builder, sum, ask(ir, US_GLOBAL_SIZE, dimension), "");
         sum = sum ? LLVMBuildAdd(ir->builder, sum, term, "") : term;
     }
     return sum;
@@ -27,19 +26,6 @@ static LLVMValueRef linear_id(us_ir *ir, us_builtin id, us_builtin size)
 static void build_unless(us_ir *ir, LLVMValueRef before, LLVMValueRef test)
 {
     us_build_at_end(ir, us_fork_before(ir, before, test).rare);
-}
-
-static void announce(us_checker *checker, LLVMValueRef before, bool group_starts)
-{
-    us_ir *ir = checker->ir;
-    us_build_before(ir, before);
-    build_unless(ir, before, LLVMBuildIsNotNull(ir->builder, checker->item, ""));
-    if (group_starts)
-        us_call(ir, US_CHECK_FIRST "us_host_check_group", ir->none,
-                US_VALUES(checker->context, linear_id(ir, US_GROUP_ID, US_GROUP_COUNT),
-                          us_call_builtin(ir, US_SUB_GROUP_SIZE, NULL)));
-    else
-        us_call(ir, US_CHECK_FIRST US_CHECK_BARRIER, ir->none, US_VALUES(checker->context));
 }
 
 /* The last sub-group of a group may be short. */
@@ -89,11 +75,9 @@ static void instrument_order_point(us_checker *checker, const us_order_point *po
     if (kind == US_SITE_SUB_GROUP && us_checker_wants(checker, US_CHECK(BARRIER_DIVERGENCE)) &&
         us_get_metadata(ir, point->in, "us.whole"))
         check_whole_sub_group(checker, point);
-    if (!us_checker_wants(checker, US_CHECK(KERNEL_RACE)))
+    if (!us_checker_wants(checker, US_CHECK(KERNEL_RACE)) || kind == US_SITE_BARRIER)
         return;
-    if (kind == US_SITE_BARRIER) {
-        announce(checker, LLVMGetNextInstruction(point->in), false);
-    } else if (kind == US_SITE_NAMED_BARRIER) {
+    if (kind == US_SITE_NAMED_BARRIER) {
         order_by_named_barrier(checker, point);
     } else if (kind == US_SITE_SUB_GROUP || checker->kernel.synchronizes) {
         us_build_after(ir, point->in);
@@ -128,7 +112,7 @@ static void start_prologue(us_checker *checker)
     checker->context = us_call_builtin(ir, US_CONTEXT, NULL);
 }
 
-void us_check_instrument(us_ir *ir, uint32_t checks)
+bool us_check_instrument(us_ir *ir, uint32_t checks)
 {
     us_checker checker = {.ir = ir, .checks = checks};
     US_PUSH(&ir->arena, checker.sites, (us_check_site){0});
@@ -142,10 +126,8 @@ void us_check_instrument(us_ir *ir, uint32_t checks)
     if (us_checker_wants(&checker, US_CHECK(UNINITIALIZED_READ)))
         us_check_build_shadows(&checker);
     us_build_before(ir, checker.prologue_end);
-    checker.item = checker.kernel.grouped ? us_call_builtin(ir, US_LOCAL_INDEX, NULL)
-                                          : linear_id(ir, US_GLOBAL_ID, US_GLOBAL_SIZE);
-    if (checker.kernel.grouped)
-        announce(&checker, checker.prologue_end, true);
+    checker.item =
+        checker.kernel.grouped ? us_call_builtin(ir, US_LOCAL_INDEX, NULL) : linear_global_id(ir);
     for (unsigned i = 0; i < checker.uses.count; i++)
         check_use(&checker, &checker.uses.at[i]);
     for (unsigned i = 0; i < checker.order_points.count; i++)
@@ -153,4 +135,5 @@ void us_check_instrument(us_ir *ir, uint32_t checks)
     us_check_guard_accesses(&checker);
     us_check_emit_tables(&checker);
     us_ir_passes(ir, "function(instsimplify,dce)");
+    return checker.kernel.grouped;
 }

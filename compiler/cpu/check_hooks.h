@@ -8,8 +8,11 @@
 #include "compiler/ir/ir.h"
 
 /* Runs once, after inlining and the removal of debug intrinsics and before any optimisation.
- * Source locations are dropped afterwards. */
-void us_check_instrument(us_ir *ir, uint32_t checks);
+ * Source locations are dropped afterwards. Returns whether the driver must make the calls below. No
+ * item can stand in for it: any may have ended, or run after the others. */
+bool us_check_instrument(us_ir *ir, uint32_t checks);
+#define US_CHECK_GROUP "us_host_check_group"     /* (context, linear id, sub-group size), first */
+#define US_CHECK_BARRIER "us_host_check_barrier" /* (context), after each barrier */
 
 /* The bits for us_cpu_traits.useful_words that would let checks be proved needless. */
 uint64_t us_check_useful_words(const us_ir *ir);
@@ -21,10 +24,7 @@ bool us_check_refine(us_ir *ir);
 LLVMValueRef us_check_pointer(LLVMValueRef call);
 double us_check_cycles(LLVMValueRef call, unsigned width, int64_t stride, bool affine);
 
-/* The group's first item calls US_CHECK_FIRST US_CHECK_BARRIER(context) after each barrier. Where
- * that item may not be the first to run, the driver calls US_CHECK_BARRIER instead. */
 #define US_CHECK_FIRST "us.check.first." /* + NAME: calls NAME for the first active lane */
-#define US_CHECK_BARRIER "us_host_check_barrier"
 
 /* A test that is true only if it holds for all active items of the unit, so that its branch is
  * never divergent. Each vector's answer is the same in all its lanes. The false way is rare. */

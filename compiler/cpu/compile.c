@@ -53,7 +53,7 @@ static void prepare(us_cpu_kernel *k)
     us_ir *ir = k->ir;
     us_ir_inline(ir);
     if (k->variant->checks)
-        us_check_instrument(ir, k->variant->checks);
+        k->announces = us_check_instrument(ir, k->variant->checks);
     if (!k->variant->lines)
         LLVMStripModuleDebugInfo(ir->module);
     k->source = LLVMGetSubprogram(ir->kernel);
@@ -66,7 +66,7 @@ static void prepare(us_cpu_kernel *k)
     us_fix_contraction(ir, k->target.has_fma);
     us_fold_space_tests(ir);
     bool bounded;
-    k->traits.flat = us_ignores_groups(ir);
+    k->traits.flat = !k->announces && us_ignores_groups(ir);
     k->traits.any_order = us_ignores_order(ir);
     k->traits.estimated_cost = us_estimate_cost(ir, &bounded);
     k->traits.bounded_cost = bounded ? k->traits.estimated_cost : 0;

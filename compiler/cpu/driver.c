@@ -152,7 +152,7 @@ static void pass_barrier(us_driver *d)
     us_ir *ir = d->ir;
     LLVMBuildMemCpy(ir->builder, d->values[US_ITEM_SAVED], BLOCK_ALIGNMENT,
                     d->values[US_ITEM_SAVING], BLOCK_ALIGNMENT, us_i64(ir, d->k->saved_bytes));
-    if (d->k->announces_barriers)
+    if (d->k->announces)
         us_call(ir, US_CHECK_BARRIER, ir->none, &d->values[US_ITEM_CONTEXT], 1);
 }
 
@@ -256,6 +256,16 @@ static void run_group_in_turns(us_driver *d)
     LLVMPositionBuilderAtEnd(ir->builder, end);
 }
 
+static void announce_group(us_driver *d)
+{
+    us_ir *ir = d->ir;
+    LLVMValueRef *v = d->values, group = v[US_ITEM_GROUP_ID + 2];
+    for (unsigned i = 2; i--;)
+        group = add(d, multiply(d, group, v[US_ITEM_GROUP_COUNT + i]), v[US_ITEM_GROUP_ID + i]);
+    us_call(ir, US_CHECK_GROUP, ir->none,
+            US_VALUES(v[US_ITEM_CONTEXT], group, us_i32(ir, d->k->variant->sub_group_size)));
+}
+
 static void run_groups(us_driver *d, const LLVMValueRef begin[3], const LLVMValueRef end[3])
 {
     us_ir *ir = d->ir;
@@ -269,6 +279,8 @@ static void run_groups(us_driver *d, const LLVMValueRef begin[3], const LLVMValu
         d->begin[i] = us_i64(ir, 0);
         d->end[i] = !d->k->linear ? size : i ? us_i64(ir, 1) : d->items;
     }
+    if (d->k->announces)
+        announce_group(d);
     (d->k->independent ? run_group_in_turns : run_group)(d);
     for (unsigned i = 0; i < 3; i++)
         us_end_loop(ir, &loops[i]);

@@ -113,7 +113,7 @@ typedef struct {
     /* Items may part ways at a barrier, so scratch has each one's next region as an i16. */
     bool tracked;
     uint64_t next_region_offset;
-    bool announces_barriers; /* the driver tells the checker, as any item may have ended */
+    bool announces; /* the driver tells the checks of each group and barrier */
 
     /* Items wait for each other between barriers, so the run-time gives them turns; `in_step` is as
      * in us_turn_plan. */

@@ -6,7 +6,6 @@
  * A region is all that can run from one barrier to the next, so regions may share code. Of the
  * values that live across a cut, those made from ids and arguments are computed again, those that
  * the group shares are saved once, and the rest get an array in scratch. */
-#include "compiler/cpu/check_hooks.h"
 #include "compiler/cpu/survey.h"
 #include "compiler/ir/build.h"
 #include "compiler/ir/clone.h"
@@ -406,16 +405,6 @@ static LLVMBasicBlockRef end_of(const us_cfg *cfg)
     return NULL;
 }
 
-static void leave_announcing_to_driver(us_cpu_kernel *k)
-{
-    US_EACH_INSTRUCTION (k->item, in) {
-        if (us_is_intrinsic(in, US_CHECK_FIRST US_CHECK_BARRIER)) {
-            k->announces_barriers = true;
-            us_replace(in, NULL);
-        }
-    }
-}
-
 void us_cut_regions(us_cpu_kernel *k)
 {
     us_ir *ir = k->ir;
@@ -437,8 +426,6 @@ void us_cut_regions(us_cpu_kernel *k)
         k->tracked |= !us_runs_with_all(c.shapes, us_cfg_block(cfg, c.cuts.at[i].before));
     if (k->tracked && !k->independent)
         k->next_region_offset = us_reserve_scratch(k, sizeof(int16_t), sizeof(int16_t));
-    if (k->tracked)
-        leave_announcing_to_driver(k);
     find_live_values(&c);
 
     /* The variables are in a block of their own, which no region copies. */

@@ -4,7 +4,7 @@ target_compile_options(sim_testing PUBLIC -g) # the tests expect lines in report
 us_add_kernels(sim_testing kernels.cl)
 add_dependencies(sim_testing compiler timeline)
 
-foreach(name byte_set config host order report schedule)
+foreach(name byte_set config host optimized order report schedule)
   us_add_unit_test(sim_${name} ${name}_test.c LIBRARIES sim_testing)
 endforeach()
 target_sources(sim_host PRIVATE ${PROJECT_SOURCE_DIR}/simulator/preload/system_calls.c)

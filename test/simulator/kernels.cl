@@ -22,6 +22,18 @@ kernel void scatter_bytes(global uchar *to, global int *unused)
     to[get_global_id(0) * 65 % (16 << 20)] = 1;
 }
 
+// LLVM gives the first item a path of its own through each phase, which may then run last.
+kernel void leader_adds_a_cell(global int *to, global int *unused)
+{
+    local int tile[65];
+    size_t lane = get_local_id(0);
+    tile[lane] = lane;
+    if (lane == 0)
+        tile[64] = 64;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    to[get_global_id(0)] = tile[lane + 1] - lane;
+}
+
 kernel void every_other(global int *to, global int *unused)
 {
     to[2 * get_global_id(0)] = 1;

@@ -130,34 +130,6 @@ static void race_records_are_bounded(void **state)
     expect_silence(scatter_bytes, "");
 }
 
-static ptrdiff_t source_shift;
-
-/* So large a launch gets optimised code, which tests the bounds of whole rows at once. */
-static void read_a_long_row(void)
-{
-    enum { ITEMS = 1 << 20 };
-    int *to = allocate(0, US_MEMORY_SHARED, ITEMS * sizeof(int));
-    int *from = allocate(0, US_MEMORY_SHARED, ITEMS * sizeof(int));
-    for (int i = 0; i < ITEMS; i++)
-        from[i] = i + 1;
-    us_work work = launch_work(0, "add_one_by_int", ITEMS, 256, to, from + source_shift);
-    OK(wait_for(submit(new_stream(0, false), work, NULL)));
-    for (ptrdiff_t i = 0, at = source_shift; i < ITEMS; i++, at++)
-        REQUIRE(to[i] == (at >= 0 && at < ITEMS ? from[at] : 0) + 1);
-}
-
-static void only_the_item_that_leaves_a_long_row_is_stopped(void **state)
-{
-    (void)state;
-    source_shift = 0;
-    expect_silence(read_a_long_row, "CHECK=memory");
-    source_shift = 1;
-    expect_finding(read_a_long_row, "CHECK=memory", "out-of-bounds", "work-item 1048575,");
-    expect_finding(read_a_long_row, "", "out-of-bounds", "work-item 1048575,");
-    source_shift = -1;
-    expect_finding(read_a_long_row, "CHECK=memory", "out-of-bounds", "work-item 0,");
-}
-
 static void print_schedule(void)
 {
     enum { GROUPS = 13, KERNELS = 4 };
@@ -407,7 +379,6 @@ int main(void)
         cmocka_unit_test(limits_hold_and_memory_is_lazy),
         cmocka_unit_test(finished_commands_cost_no_memory),
         cmocka_unit_test(race_records_are_bounded),
-        cmocka_unit_test(only_the_item_that_leaves_a_long_row_is_stopped),
         cmocka_unit_test(a_seed_is_one_schedule),
         cmocka_unit_test(kernels_run_beside_the_host_and_each_other),
         cmocka_unit_test(footprints_of_kernels_are_exact),
