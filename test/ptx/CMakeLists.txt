@@ -87,6 +87,12 @@ us_add_ptx_report(unguarded "kernel-race.*${line}.*${line}.*1 finding")
 us_add_ptx_report(stuck "no-progress.*spinning on memory")
 us_add_ptx_report(deadlock "barrier-divergence.*${line}.*1 finding")
 
+set(handovers ${PROJECT_SOURCE_DIR}/test/checks/handovers.cu)
+us_add_nvcc_program(handovers ${handovers} -O3 -lineinfo)
+us_add_test(ptx.handovers LABELS sim
+  COMMAND ${PROJECT_SOURCE_DIR}/test/simulator/score.py hazards ${here}/handovers ${handovers}
+          -- $<TARGET_FILE:understudy> run --devices 1 --)
+
 # The benchmark's kernels give the same checksums from PTX as from SPIR-V.
 us_add_nvcc_program(kernels ${PROJECT_SOURCE_DIR}/bench/kernels.cpp -O3)
 us_add_backend_tests(ptx.kernels SYCL BACKENDS cpu
