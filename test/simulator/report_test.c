@@ -147,12 +147,23 @@ static void the_timeline_marks_findings(void **state)
 #define ODD_PATH_SHOWN "/my src/100%/\"\303\251\\xe9\\x1b\\x09#?:.c"
 #define ODD_PATH_URI "file:///my%20src/100%25/%22%C3%A9%E9%1B%09%23%3F%3A.c"
 
-static void overrun_with_odd_names(void);
+static void call_from_odd_path(us_origin **origin);
 
 /* A captured origin would start with the simulator's own frames, as it is linked in here. */
 static __attribute__((noinline)) us_origin *caller(void)
 {
     return us_origin_intern(&(us_origin){.depth = 1, .frames = {__builtin_return_address(0)}});
+}
+
+static void overrun_with_odd_names(void)
+{
+    start_timeline();
+    rename_kernel("to_be_given_an_odd_name", ODD_NAME);
+    us_work work = launch_work(0, ODD_NAME, 8, 8, allocate(0, US_MEMORY_DEVICE, 16), NULL);
+    call_from_odd_path(&work.origin);
+    us_marker *done = NULL;
+    OK(sim->submit(new_stream(0, false), &work, &done));
+    OK(wait_for(done));
 }
 
 static void odd_names_stay_text_on_the_terminal_and_in_json(void **state)
@@ -252,13 +263,7 @@ int main(void)
 }
 
 #line 1 "/my src/100%/\"\303\251\351\033\t#?:.c"
-static void overrun_with_odd_names(void)
+static void call_from_odd_path(us_origin **origin)
 {
-    start_timeline();
-    rename_kernel("to_be_given_an_odd_name", ODD_NAME);
-    us_work work = launch_work(0, ODD_NAME, 8, 8, allocate(0, US_MEMORY_DEVICE, 16), NULL);
-    work.origin = caller();
-    us_marker *done = NULL;
-    OK(sim->submit(new_stream(0, false), &work, &done));
-    OK(wait_for(done));
+    *origin = caller();
 }
