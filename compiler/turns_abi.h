@@ -26,7 +26,7 @@ typedef enum {
 
 typedef enum {
     US_STOP_JOIN,    /* lanes that came different ways can go on together */
-    US_STOP_WAIT,    /* if the argument is not 0, a loop that may wait goes round again */
+    US_STOP_WAIT,    /* if the argument is 1, a loop that may wait goes round again */
     US_STOP_MEET,    /* for the lanes in `members` */
     US_STOP_BARRIER, /* for all items that have not ended */
     /* At the barrier that the argument numbers, `members` items come together, or all if it is 0.
@@ -56,12 +56,12 @@ typedef struct {
 /* Scratch begins with arrays that have an element for each slot: at these multiples of the slots.
  */
 enum {
-    US_TURN_VALUE = 0,     /* uint64_t: offered at a stop, and then its result */
-    US_TURN_SUB_GROUP = 8, /* the run-time's */
-    US_TURN_MEMBERS = 40,  /* uint32_t */
-    US_TURN_ARGUMENT = 44, /* uint32_t */
-    US_TURN_REGION = 48,   /* uint16_t; region_count once the item has ended */
-    US_TURN_SLOT_BYTES = 50,
+    US_TURN_VALUE = 0,      /* uint64_t: offered at a stop, and then its result */
+    US_TURN_MEMBERS = 8,    /* uint32_t */
+    US_TURN_ARGUMENT = 12,  /* uint32_t */
+    US_TURN_REGION = 16,    /* uint16_t; region_count once the item has ended */
+    US_TURN_SUB_GROUP = 18, /* the run-time's */
+    US_TURN_SLOT_BYTES = 48,
 };
 
 enum { US_NAMED_BARRIERS = 16 };

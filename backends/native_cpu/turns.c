@@ -12,6 +12,8 @@
 #include <string.h>
 #include <xxhash.h>
 
+enum { MAX_WIDTH = 32 };
+
 /* Each living lane is in one of the next four sets, or running. */
 typedef struct {
     uint32_t living;
@@ -20,7 +22,7 @@ typedef struct {
     uint32_t waits;  /* 1 + the number of the barrier at which it waits, or 0 */
 } sub_group;
 
-_Static_assert(sizeof(sub_group) <= US_TURN_MEMBERS - US_TURN_SUB_GROUP, "it must fit a slot");
+_Static_assert(sizeof(sub_group) <= US_TURN_SLOT_BYTES - US_TURN_SUB_GROUP, "it must fit a slot");
 
 /* A sub-group, and its lanes' parts of the arrays in scratch. */
 typedef struct {
@@ -59,16 +61,34 @@ static const us_stop *stop_of(const lanes *l, uint32_t lane)
     return &l->plan->stops[l->region[lane]];
 }
 
-/* Those of `set` that are bound for `region`. Usually all lanes are, which is quick to tell. */
+/* The next three look at MAX_WIDTH lanes whatever the width, so that they compile to vectors. What
+ * lies beyond a sub-group is still in scratch. */
+static uint32_t set_of(const uint8_t flags[MAX_WIDTH])
+{
+    uint32_t set = 0;
+#pragma GCC unroll 4
+    for (unsigned first = 0; first < MAX_WIDTH; first += 8) {
+        uint64_t eight;
+        memcpy(&eight, flags + first, sizeof eight);
+        set |= (uint32_t)(eight * UINT64_C(0x0102040810204080) >> 56) << first;
+    }
+    return set;
+}
+
 static uint32_t bound_for(const lanes *l, uint32_t set, uint16_t region)
 {
-    uint16_t differences = 0;
-    for (uint32_t lane = 0; lane < l->plan->width; lane++)
-        differences |= l->region[lane] ^ region;
-    if (differences)
-        EACH_LANE (set, lane)
-            set &= ~((uint32_t)(l->region[lane] != region) << lane);
-    return set;
+    uint8_t flags[MAX_WIDTH];
+    for (unsigned lane = 0; lane < MAX_WIDTH; lane++)
+        flags[lane] = l->region[lane] == region;
+    return set & set_of(flags);
+}
+
+static uint32_t with_word(const uint32_t *words, uint32_t set, uint32_t word)
+{
+    uint8_t flags[MAX_WIDTH];
+    for (unsigned lane = 0; lane < MAX_WIDTH; lane++)
+        flags[lane] = words[lane] == word;
+    return set & set_of(flags);
 }
 
 /* ---- meetings of lanes ---- */
@@ -97,17 +117,30 @@ static uint32_t holders_of(const uint64_t *values, uint32_t set, uint64_t value)
 
 static void exchange(const lanes *l, uint32_t met, us_meeting meeting)
 {
-    uint64_t offered[32];
-    memcpy(offered, l->value, l->plan->width * sizeof *offered);
+    uint64_t offered[MAX_WIDTH];
+    memcpy(offered, l->value, sizeof offered);
+    if (meeting == US_MEET_SHUFFLE) {
+        uint32_t last = l->plan->width - 1;
+        EACH_LANE (met, lane)
+            l->value[lane] = offered[l->argument[lane] & last];
+        return;
+    }
     uint32_t common = meeting == US_MEET_BALLOT ? met & ~holders_of(offered, met, 0)
                                                 : (uint32_t)offered[first_of(met)];
     EACH_LANE (meeting >= US_MEET_ADD ? met & (met - 1) : 0, lane)
         common = fold(meeting, common, offered[lane]);
     EACH_LANE (met, lane)
-        l->value[lane] = meeting == US_MEET_SHUFFLE
-                             ? offered[l->argument[lane] & (l->plan->width - 1)]
-                         : meeting == US_MEET_MATCH ? holders_of(offered, met, offered[lane])
-                                                    : common;
+        l->value[lane] =
+            meeting == US_MEET_MATCH ? holders_of(offered, met, offered[lane]) : common;
+}
+
+static uint32_t asking_for(const lanes *l, uint32_t set, us_meeting meeting)
+{
+    for (uint32_t left = set, same; left; left &= ~same) {
+        same = bound_for(l, left, l->region[first_of(left)]);
+        set &= stop_of(l, first_of(left))->detail == meeting ? set : ~same;
+    }
+    return set;
 }
 
 /* Lanes meet if they ask for the same with the same mask, wherever they are in the code. If those
@@ -115,16 +148,14 @@ static void exchange(const lanes *l, uint32_t met, us_meeting meeting)
 static void hold_meetings(const lanes *l)
 {
     sub_group *state = l->state;
-    for (int pass = 0; pass < 2; pass++) {
+    for (int is_forced = 0; is_forced < 2; is_forced++) {
         for (uint32_t left = state->meeting, met; left; left &= ~met) {
+            if (is_forced && (state->ready || state->asleep))
+                return;
             uint32_t members = l->members[first_of(left)];
             us_meeting meeting = stop_of(l, first_of(left))->detail;
-            met = 0;
-            EACH_LANE (left, lane)
-                met |=
-                    (uint32_t)(l->members[lane] == members && stop_of(l, lane)->detail == meeting)
-                    << lane;
-            if (members & state->living & ~met && (!pass || state->ready || state->asleep))
+            met = asking_for(l, with_word(l->members, left, members), meeting);
+            if (members & state->living & ~met && !is_forced)
                 continue;
             if (meeting != US_MEET_SYNC)
                 exchange(l, met, meeting);
@@ -236,11 +267,9 @@ static void end_turn(us_turns *t)
 static bool put_to_sleep(const lanes *l, uint32_t set, uint32_t patience)
 {
     sub_group *state = l->state;
-    uint32_t repeating = 0;
-    EACH_LANE (set, lane) {
-        repeating |= (uint32_t)(l->argument[lane] != 0) << lane;
-        l->argument[lane] = 0;
-    }
+    uint32_t repeating = with_word(l->argument, set, true);
+    EACH_LANE (repeating, lane)
+        l->argument[lane] = false;
     if (!repeating || state->rounds++ < patience)
         return false;
     state->rounds = 0;
@@ -254,11 +283,11 @@ static uint32_t choose_lanes(const lanes *l)
 {
     while (l->state->ready) {
         uint32_t chosen = 0;
-        const us_stop *earliest = NULL;
+        const us_stop *earliest = stop_of(l, first_of(l->state->ready));
         for (uint32_t left = l->state->ready, same; left; left &= ~same) {
             const us_stop *stop = stop_of(l, first_of(left));
             same = bound_for(l, left, l->region[first_of(left)]);
-            if (!earliest || stop->rank < earliest->rank) {
+            if (stop->rank <= earliest->rank) {
                 earliest = stop;
                 chosen = same;
             }
@@ -303,7 +332,7 @@ void us_host_begin_turns(us_turns *turns, const us_turn_plan *plan, void *scratc
                         .items = items,
                         .sub_groups = sub_groups,
                         .living_sub_groups = sub_groups};
-    memset(lanes_of(turns, 0).region, 0, slots * sizeof(uint16_t));
+    memset(scratch, 0, slots * US_TURN_SLOT_BYTES);
     for (uint64_t i = 0; i < sub_groups; i++) {
         uint32_t all = (UINT64_C(1) << us_min(plan->width, items - i * plan->width)) - 1;
         *lanes_of(turns, i).state = (sub_group){.living = all, .ready = all};

@@ -175,9 +175,12 @@ static void move_to_frame(const program *p, routine *f)
     const us_cfg *cfg = us_cfg_of(ir, f->llvm);
     LLVMBasicBlockRef start = LLVMGetEntryBasicBlock(f->llvm);
     us_values moved = {0}, kept = {0};
-    US_EACH_IN_BLOCK (start, in)
-        if (us_opcode(in) == LLVMAlloca)
-            US_PUSH(&ir->arena, *(lives_across_call(f, cfg, in) ? &moved : &kept), in);
+    US_EACH_IN_BLOCK (start, in) {
+        if (us_opcode(in) == LLVMAlloca && lives_across_call(f, cfg, in))
+            US_PUSH(&ir->arena, moved, in);
+        else if (us_opcode(in) == LLVMAlloca)
+            US_PUSH(&ir->arena, kept, in);
+    }
 
     LLVMPositionBuilderAtEnd(ir->builder, LLVMInsertBasicBlockInContext(ir->context, start, ""));
     LLVMSetCurrentDebugLocation2(ir->builder, NULL);

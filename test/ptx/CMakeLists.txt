@@ -8,10 +8,10 @@ us_add_test_program(ptx_programs programs_test.c table.c LIBRARIES test_fixture)
 us_add_backend_tests(ptx.programs DEVICES 1 BACKENDS cpu cuda COMMAND $<TARGET_FILE:ptx_programs>)
 
 add_executable(ptx_record record.c table.c cases.c)
-target_link_libraries(ptx_record PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(ptx_record PRIVATE us_support)
 
 configure_file(cases/recorded.txt cases/recorded.txt COPYONLY)
-us_add_test_program(ptx_cases cases_test.c cases.c LIBRARIES test_fixture)
+us_add_test_program(ptx_cases cases_test.c cases.c LIBRARIES test_fixture us_support)
 
 # Compiles each of SOURCES in cases/ to PTX with COMPILER, and adds tests that run them at TIER.
 function(us_add_ptx_cases name)

@@ -2,8 +2,6 @@
 
 #include <stdio.h>
 #include <string.h>
-
-#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 static bool begins_with(const char *name, const char *prefix)

@@ -117,7 +117,9 @@ CASE(virtual_functions)
 static __device__ bool is_refused(unsigned long size)
 {
     void *volatile memory = malloc(size);
-    return !memory;
+    bool refused = !memory;
+    free(memory);
+    return refused;
 }
 
 CASE(heap)
@@ -126,6 +128,8 @@ CASE(heap)
     if (T == 0)
         common = (int *)malloc(Block * sizeof(int));
     __syncthreads();
+    if (!common)
+        return;
     common[T] = 0;
     for (int round = 1; round < 4; round++) {
         int count = 1 + in[I + round] % 40, *own = (int *)malloc(count * sizeof(int));

@@ -1,7 +1,7 @@
 // What the kernels in this folder share; see ../cases.h for how they are launched. Each leaves a
 // result that does not depend on the order in which threads run.
 #pragma once
-#ifndef __NVCC__
+#ifndef __CUDACC__
 #include "without_toolkit.cuh"
 #endif
 
