@@ -126,7 +126,7 @@ CUresult us_cu_put(CUstream stream, us_cu_command *command)
 
 CUresult us_cu_describe_and_put(CUstream stream, CUgraphNodeParams *given)
 {
-    us_cu_command command;
+    us_cu_command command = {0};
     US_TRY(us_cu_describe(given, &command));
     if (given->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC)
         given->alloc.dptr = command.given.alloc.dptr;

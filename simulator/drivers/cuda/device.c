@@ -18,8 +18,7 @@ static const char *const hints[US_FINDING_KIND_COUNT] = {
     [US_FINDING_PEER_ACCESS] =
         "call cuCtxEnablePeerAccess, or copy the data with cuMemcpyPeerAsync",
     [US_FINDING_INVALID_POINTER] =
-        "kernels can use memory from cuMemAlloc, cuMemAllocManaged, cuMemAllocHost and "
-        "cuMemHostRegister",
+        "use cuMemAlloc, cuMemAllocManaged or cuMemAllocHost, or call cuMemHostRegister",
     [US_FINDING_KERNEL_RACE] = "put __syncthreads() between the two accesses, or use atomics",
     [US_FINDING_BARRIER_DIVERGENCE] =
         "every thread of the block that has not exited must reach the same __syncthreads()",
