@@ -9,9 +9,13 @@
 
 #if LLVM_VERSION_MAJOR >= 20
 #define US_SCALARIZE "scalarizer<load-store>"
-#define US_DROP_UNREACHABLE "unreachableblockelim"
-#else /* us_ir_passes has the scalarizer split loads and stores */
+#else /* us_ir_passes has it split loads and stores */
 #define US_SCALARIZE "scalarizer"
+#endif
+
+#if LLVM_VERSION_MAJOR >= 21
+#define US_DROP_UNREACHABLE "unreachableblockelim"
+#else
 #define US_DROP_UNREACHABLE "sccp"
 #endif
 
