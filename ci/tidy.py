@@ -35,7 +35,8 @@ def unrecorded_flags(file: Path, build: Path) -> list[str] | None:
         return [CPP_CHECKS, "--", "-std=c++20", f"-isystem{sycl}/sycl/stl_wrappers",
                 f"-isystem{sycl}", *common]
     if file.suffix == ".cu" and cuda.exists():
-        return [CPP_CHECKS, "--", "-xcuda", "--cuda-host-only", "-nocudalib", f"-isystem{cuda}/cccl",
+        return [CPP_CHECKS, "--", "-xcuda", "--cuda-host-only", "-nocudalib",
+                f"-isystem{cuda}/cccl",
                 f"--cuda-path={setting(build, 'US_PTXAS').parents[1]}", *common]
     if str(file.relative_to(ROOT)) in COMPILED_BY_SCRIPTS:
         return ["--", *common]

@@ -77,11 +77,10 @@ CASE(wide_division_and_intrinsics)
     atomicAdd((float2 *)(out + 4 * Threads), float2{1, 2});
 }
 
-#pragma nv_diag_suppress static_var_with_dynamic_init
-
 CASE(barrier_in_memory)
 {
-    __shared__ cuda::barrier<cuda::thread_scope_block> barrier;
+    __shared__ unsigned long long word;
+    auto &barrier = reinterpret_cast<cuda::barrier<cuda::thread_scope_block> &>(word);
     __shared__ int values[Block];
     if (T == 0)
         init(&barrier, Block);
