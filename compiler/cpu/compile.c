@@ -182,6 +182,7 @@ static void polish(us_cpu_kernel *k, LLVMValueRef entry)
     /* LLVM's analyses of loops take quadratic time, so large code goes without. */
     enum { MAX_VECTORIZED_SIZE = 3000, MAX_HOISTED_BLOCKS = 1024, MAX_ANALYZED_LOOPS = 64 };
     us_ir *ir = k->ir;
+    us_cut_long_blocks(ir, entry, false);
     us_ir_passes(ir, "function(" US_COMBINE ",simplifycfg)");
     if (LLVMCountBasicBlocks(entry) <= MAX_HOISTED_BLOCKS)
         us_ir_passes(ir, "function(loop-mssa(licm))");
@@ -246,7 +247,7 @@ static void compile(us_ir *ir, void *argument)
     else
         us_ir_passes(ir, "function(sroa,simplifycfg,dce)");
     return_where_unreachable(ir, entry);
-    us_cut_long_blocks(ir, entry);
+    us_cut_long_blocks(ir, entry, true);
     show(k, "finished");
     us_ir_emit(ir, LLVMObjectFile, j->object, j->size);
 }

@@ -200,7 +200,8 @@ LLVMValueRef us_driver_local_memory(const us_ir *ir, LLVMValueRef entry);
 /* large.c: the first two may turn the variant into one of the quick tier. */
 void us_limit_effort_on_item(us_cpu_kernel *k);
 void us_limit_effort_on_entry(us_cpu_kernel *k, LLVMValueRef entry);
-void us_cut_long_blocks(us_ir *ir, LLVMValueRef function); /* no pass may follow */
+/* The next simplifycfg joins them again, unless they are cut for good; then no pass may follow. */
+void us_cut_long_blocks(us_ir *ir, LLVMValueRef function, bool for_good);
 size_t us_function_size(LLVMValueRef function);
 
 /* masks.c */

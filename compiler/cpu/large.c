@@ -48,7 +48,7 @@ static void keep_apart(us_ir *ir, LLVMValueRef function, LLVMBasicBlockRef block
     LLVMSetLinkage(holder, LLVMPrivateLinkage);
 }
 
-static void cut_block(us_ir *ir, LLVMValueRef function, LLVMBasicBlockRef block)
+static void cut_block(us_ir *ir, LLVMValueRef function, LLVMBasicBlockRef block, bool for_good)
 {
     unsigned size = 0, pieces = 0;
     US_EACH_IN_BLOCK (block, in) {
@@ -57,19 +57,19 @@ static void cut_block(us_ir *ir, LLVMValueRef function, LLVMBasicBlockRef block)
             continue;
         LLVMBasicBlockRef piece = us_split_before(ir, in);
         LLVMBuildBr(ir->builder, block);
-        if (pieces++)
+        if (pieces++ && for_good)
             keep_apart(ir, function, piece);
         size = 0;
     }
 }
 
-void us_cut_long_blocks(us_ir *ir, LLVMValueRef function)
+void us_cut_long_blocks(us_ir *ir, LLVMValueRef function, bool for_good)
 {
     US_EACH_BLOCK (function, block) {
         unsigned size = 0;
         US_EACH_IN_BLOCK (block, in)
             size++;
         if (size > MAX_BLOCK_SIZE)
-            cut_block(ir, function, block);
+            cut_block(ir, function, block, for_good);
     }
 }
