@@ -2,6 +2,10 @@ us_add_test(limits COMMAND env PYTHONPATH=${PROJECT_SOURCE_DIR}/bench PYTHONDONT
   ${CMAKE_CURRENT_SOURCE_DIR}/limits.py ${PROJECT_BINARY_DIR})
 
 if(NOT US_SANITIZE MATCHES address OR NOT CMAKE_C_COMPILER_ID STREQUAL Clang)
+  # Only compiled here, for the warnings and the linter.
+  file(GLOB sources CONFIGURE_DEPENDS *.c)
+  add_library(fuzz_sources OBJECT ${sources})
+  target_link_libraries(fuzz_sources PRIVATE us_compiler)
   return()
 endif()
 include(../language/assembly.cmake)
