@@ -22,7 +22,7 @@ static void make_plain(char *text)
 char *us_text_file_read(const char *path, us_log *log)
 {
     const char *problem = NULL;
-    char *text = malloc(SIZE_LIMIT + 1);
+    char *text = calloc(SIZE_LIMIT + 1, 1);
     FILE *file = text ? fopen(path, "re") : NULL;
     size_t size = file ? fread(text, 1, SIZE_LIMIT + 1, file) : 0;
     if (!file || ferror(file))
@@ -38,7 +38,6 @@ char *us_text_file_read(const char *path, us_log *log)
         free(text);
         return NULL;
     }
-    text[size] = 0;
     make_plain(text);
     return text;
 }

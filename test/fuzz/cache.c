@@ -82,6 +82,7 @@ static void try_damage(us_bytes input)
     uint32_t choice[4];
     memcpy(choice, us_cache_key_of(&input, 1).bytes, sizeof choice);
     int file = open(entry, O_RDWR | O_CLOEXEC);
+    REQUIRE(file >= 0);
     off_t size = lseek(file, 0, SEEK_END), place = choice[0] % size;
     if (choice[1] % 2) {
         REQUIRE(ftruncate(file, choice[2] % 2 ? place : size + 1 + place) == 0);
