@@ -2,6 +2,7 @@
  * with a kernel that never ends. */
 #include "test/survive/process.h"
 
+#include <fcntl.h>
 #include <jansson.h>
 #include <pty.h>
 #include <signal.h>
@@ -33,12 +34,14 @@ static _Noreturn void be_the_program(const char *manner)
     start_waiter(queue, NULL);
     if (strstr(manner, "handler"))
         signal(SIGINT, exit_in_handler);
-    FILE *terminal = fopen(getenv("INTERRUPT_TEST_TERMINAL"), "we");
-    assert_non_null(terminal);
-    fputs(READY "\n", terminal);
-    fclose(terminal);
+    /* An explored run's output is kept from the terminal. */
+    const char *path = getenv("INTERRUPT_TEST_TERMINAL");
+    int terminal = path ? open(path, O_WRONLY | O_CLOEXEC) : -1;
+    if (terminal < 0 || write(terminal, READY, strlen(READY)) < 0)
+        abort();
+    close(terminal);
     for (;;)
-        pause();
+        sleep(1);
 }
 
 /* Gives the launcher's status, once no process has the terminal any more. */

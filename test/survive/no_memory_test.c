@@ -63,7 +63,7 @@ static _Noreturn void give_up(const char *why, uint64_t site)
 
 static void tell_of_crash(int number)
 {
-    allocator_print_failure();
+    allocator_print_failure(); // NOLINT(bugprone-signal-handler): the test has failed anyway
     signal(number, SIG_DFL);
     raise(number);
 }

@@ -10,6 +10,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 enum {
@@ -41,16 +42,16 @@ static footprint measure(void)
         region_wait(each);
     malloc_trim(0);
     struct mallinfo2 heap = mallinfo2();
-    size_t anonymous_kib = 0, shared_kib = 0;
+    size_t resident_kib = 0;
     FILE *status = fopen("/proc/self/status", "re");
-    assert_non_null(status);
-    for (char line[256]; fgets(line, sizeof line, status);) {
-        sscanf(line, "RssAnon: %zu", &anonymous_kib);
-        sscanf(line, "RssShmem: %zu", &shared_kib);
-    }
+    if (!status)
+        abort();
+    for (char line[256]; fgets(line, sizeof line, status);)
+        if (strstr(line, "RssAnon:") || strstr(line, "RssShmem:"))
+            resident_kib += strtoul(strchr(line, ':') + 1, NULL, 10);
     fclose(status);
-    assert_true(anonymous_kib > 0);
-    return (footprint){heap.uordblks + heap.hblkhd, (anonymous_kib + shared_kib) << 10};
+    assert_true(resident_kib > 0);
+    return (footprint){heap.uordblks + heap.hblkhd, resident_kib << 10};
 }
 
 static void random_calls_agree_with_the_model(void **state)
