@@ -17,7 +17,7 @@ const struct fault_vendor vendor = {
               {{"LinkCreate"}, {"LinkDestroy"}},
               {{"GraphCreate"}, {"GraphDestroy"}},
               {{"GraphInstantiate"}, {"GraphExecDestroy"}}},
-    .waits = {"Synchronize"},
+    .acts_first = {"Synchronize"},
     .query = "cuEventQuery",
     .wait_in_its_place = "cuEventSynchronize",
     .never_fails = "cuGetError",

@@ -72,7 +72,7 @@ static bool acts_before_it_fails(const char *name)
     for (size_t i = 0; i < FAULT_KINDS; i++)
         if (IS_AMONG(name, vendor.kinds[i].destroys))
             return true;
-    return IS_AMONG(name, vendor.waits);
+    return IS_AMONG(name, vendor.acts_first);
 }
 
 unsigned faults_call(const char *name, fault_arguments arguments)

@@ -19,7 +19,7 @@ extern const struct fault_vendor {
     const char *library; /* a part of its path */
     unsigned error;
     fault_kind kinds[FAULT_KINDS];
-    const char *waits[4];
+    const char *acts_first[4]; /* before it fails, as do the calls that destroy a counted kind */
     const char *query, *wait_in_its_place; /* a failed query means that the work is over */
     const char *never_fails;
 } vendor;

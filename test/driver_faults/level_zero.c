@@ -18,7 +18,7 @@ const struct fault_vendor vendor = {
               {{"FenceCreate"}, {"FenceDestroy"}},
               {{"ModuleCreate"}, {"ModuleDestroy"}},
               {{"KernelCreate"}, {"KernelDestroy"}}},
-    .waits = {"Synchronize"},
+    .acts_first = {"Synchronize", "Destroy"},
     .query = "zeEventQueryStatus",
     .wait_in_its_place = "zeEventHostSynchronize",
 };
