@@ -19,11 +19,14 @@ static struct {
     atomic_bool had_large;
 } memory;
 
+/* ThreadSanitizer does the program's atomics under a lock, which a fault's handler would need. */
+extern void __tsan_init(void) __attribute__((weak, visibility("default"))); // NOLINT
+
 static us_view view_for(us_memory_kind kind, bool for_buffer)
 {
     if (kind == US_MEMORY_DEVICE)
         return US_CHECKING(HOST_ACCESS) ? US_VIEW_HIDDEN : US_VIEW_PLAIN;
-    return US_CHECKING(HOST_RACE) && !for_buffer ? US_VIEW_GUARDED : US_VIEW_PLAIN;
+    return US_CHECKING(HOST_RACE) && !for_buffer && !__tsan_init ? US_VIEW_GUARDED : US_VIEW_PLAIN;
 }
 
 /* The machine's host is taken to be as large as this one, or as all its devices together. */
