@@ -53,16 +53,11 @@ bool us_settings_read(us_settings *settings, us_log *log)
            read_suppressions(&settings->suppressions, log);
 }
 
-void us_settings_free(us_settings *settings)
-{
-    us_suppressions_free(&settings->suppressions);
-}
-
 bool us_settings_check(us_log *log)
 {
     us_settings settings;
     if (!us_settings_read(&settings, log))
         return false;
-    us_settings_free(&settings);
+    us_suppressions_free(&settings.suppressions);
     return true;
 }

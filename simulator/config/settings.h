@@ -15,7 +15,6 @@ typedef struct {
 /* Reads the options and the files that they name. On failure the log says why, and there is
  * nothing to free. */
 bool us_settings_read(us_settings *settings, us_log *log);
-void us_settings_free(us_settings *settings);
 
 /* Whether us_settings_read would succeed. */
 bool us_settings_check(us_log *log);
