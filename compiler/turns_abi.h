@@ -97,3 +97,7 @@ enum {
 void us_host_begin_turns(us_turns *turns, const us_turn_plan *plan, void *scratch,
                          uint64_t scratch_bytes, uint64_t slots, uint64_t items);
 int32_t us_host_next_turn(us_turns *turns);
+
+/* For kernels that only yield, and schedule themselves: each item that waits has had another turn,
+ * with `is_first` its first since a barrier. Returns 0 if the group must end. */
+int32_t us_host_end_sweep(const void *scratch, uint64_t scratch_bytes, int32_t is_first);

@@ -16,6 +16,7 @@ static const struct {
     {"us_host_trap", (void *)us_host_trap},
     {"us_host_begin_turns", (void *)us_host_begin_turns},
     {"us_host_next_turn", (void *)us_host_next_turn},
+    {"us_host_end_sweep", (void *)us_host_end_sweep},
 };
 
 /* The first whose prefix fits and that has the name. libm brings libc with it. */

@@ -298,6 +298,21 @@ static uint32_t choose_lanes(const lanes *l)
     return 0;
 }
 
+static void offer_sample(const void *scratch, uint64_t bytes)
+{
+    if (!sample_wanted)
+        return;
+    sample_wanted = false;
+    sample = XXH3_64bits_withSeed(scratch, bytes, progress) | 1;
+}
+
+int32_t us_host_end_sweep(const void *scratch, uint64_t scratch_bytes, int32_t is_first)
+{
+    progress += is_first;
+    offer_sample(scratch, scratch_bytes);
+    return !us_host_calls_outcome()->failed;
+}
+
 static bool wake_sleepers(us_turns *t)
 {
     uint32_t any = 0;
@@ -306,10 +321,8 @@ static bool wake_sleepers(us_turns *t)
         any |= state->ready = state->asleep;
         state->asleep = 0;
     }
-    if (any && sample_wanted) {
-        sample_wanted = false;
-        sample = XXH3_64bits_withSeed(t->scratch, t->scratch_bytes, progress) | 1;
-    }
+    if (any)
+        offer_sample(t->scratch, t->scratch_bytes);
     return any;
 }
 

@@ -156,6 +156,38 @@ static void pass_barrier(us_driver *d)
         us_call(ir, US_CHECK_BARRIER, ir->none, &d->values[US_ITEM_CONTEXT], 1);
 }
 
+/* Runs the items that have yielded, over and over, until each is at a barrier or has ended. */
+static void resume_items(us_driver *d, LLVMBasicBlockRef end)
+{
+    us_ir *ir = d->ir;
+    LLVMBuilderRef b = ir->builder;
+    LLVMValueRef any = us_variable(ir, ir->i1), is_first = us_variable(ir, ir->i32);
+    LLVMBasicBlockRef done = us_new_block(ir), sweep = us_new_block(ir);
+    LLVMBuildStore(b, us_i32(ir, 1), is_first);
+    LLVMBuildBr(b, sweep);
+    LLVMPositionBuilderAtEnd(b, sweep);
+    LLVMBuildStore(b, us_const_int(ir->i1, 0), any);
+    for (unsigned i = 1; i < d->k->regions.count; i++) {
+        if (!d->k->regions.at[i].stop)
+            continue;
+        LLVMBasicBlockRef after =
+            us_begin_if(ir, LLVMBuildIsNotNull(b, poll_items(d, us_const_int(ir->i16, i)), ""));
+        us_run_region(d, &d->k->regions.at[i]);
+        LLVMBuildStore(b, us_const_int(ir->i1, 1), any);
+        us_end_if(ir, after);
+    }
+    LLVMBasicBlockRef again = us_new_block(ir);
+    LLVMBuildCondBr(b, LLVMBuildLoad2(b, ir->i1, any, ""), again, done);
+    LLVMPositionBuilderAtEnd(b, again);
+    LLVMValueRef goes_on =
+        us_call(ir, "us_host_end_sweep", ir->i32,
+                US_VALUES(d->values[US_ITEM_SCRATCH], d->values[US_ITEM_SCRATCH_BYTES],
+                          LLVMBuildLoad2(b, ir->i32, is_first, "")));
+    LLVMBuildStore(b, us_i32(ir, 0), is_first);
+    LLVMBuildCondBr(b, LLVMBuildIsNotNull(b, goes_on, ""), sweep, end);
+    LLVMPositionBuilderAtEnd(b, done);
+}
+
 static void run_group(us_driver *d)
 {
     us_ir *ir = d->ir;
@@ -168,6 +200,10 @@ static void run_group(us_driver *d)
     LLVMBuildBr(ir->builder, starts[0]);
     for (unsigned i = 0; i < count; i++) {
         LLVMPositionBuilderAtEnd(ir->builder, starts[i]);
+        if (k->regions.at[i].stop) { /* resume_items leaves none here */
+            LLVMBuildUnreachable(ir->builder);
+            continue;
+        }
         if (i && k->tracked && k->variant->checks && !ir->info->may_exit_early)
             check_arrival(d, i);
         for (unsigned a = 0; a < k->accumulators.count; a++)
@@ -183,6 +219,8 @@ static void run_group(us_driver *d)
     }
     if (poll) {
         LLVMPositionBuilderAtEnd(ir->builder, poll);
+        if (k->yields)
+            resume_items(d, starts[count]);
         LLVMValueRef choice =
             LLVMBuildSwitch(ir->builder, poll_items(d, NULL), starts[count], count);
         for (unsigned i = 1; i < count; i++)

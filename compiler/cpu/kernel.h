@@ -65,7 +65,7 @@ typedef struct {
 typedef struct {
     LLVMValueRef item;
     uint32_t site;           /* of the barrier before it */
-    const us_stop *stop;     /* before it, if items are independent */
+    const us_stop *stop;     /* before it, if items are independent or it follows a yield */
     US_LIST(unsigned) exits; /* the regions that can follow; us_cpu_kernel.regions.count ends */
     us_plan plan;
     bool first_alone; /* only the group's first item need run */
@@ -118,6 +118,9 @@ typedef struct {
     /* Items wait for each other between barriers, so the run-time gives them turns; `in_step` is as
      * in us_turn_plan. */
     bool independent, in_step;
+    /* Items run in lockstep, but one that stays long in a waiting loop leaves it for a region of
+     * its own, which the driver runs before the next barrier. Never with `independent`. */
+    bool yields;
     us_map stops; /* from each US_BARRIER to its us_stop */
 } us_cpu_kernel;
 
@@ -155,13 +158,14 @@ void us_normalize_items(us_cpu_kernel *k);
 /* private.c */
 void us_lower_private_memory(us_cpu_kernel *k);
 
-/* meetings.c: sets `independent`. */
+/* meetings.c: sets `independent` and `yields`. */
 void us_arrange_meetings(us_cpu_kernel *k);
 
-/* stops.c, for independent items. */
+/* stops.c, for items that wait for each other. */
 void us_prepare_stops(us_cpu_kernel *k); /* before anything else takes scratch */
 void us_place_stops(us_cpu_kernel *k);   /* on the normalized item function */
 LLVMValueRef us_add_turn_plan(const us_cpu_kernel *k);
+void us_place_yields(us_cpu_kernel *k); /* in place of the stops, if `yields` */
 
 /* regions.c */
 void us_cut_regions(us_cpu_kernel *k);

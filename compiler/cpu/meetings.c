@@ -119,12 +119,28 @@ static bool may_pair_apart(const us_shapes *s, bool whole_group)
     return false;
 }
 
+/* Yields let the lanes of a sub-group part for good, and each copies the code up to the next
+ * barrier. The checks want the scheduler's exact view of who waits. */
+static bool yields_serve(const us_cpu_kernel *k)
+{
+    enum { MAX_YIELDS = 4 };
+    unsigned count = 0;
+    US_EACH_INSTRUCTION (k->item, in) {
+        us_builtin builtin = us_builtin_of(in);
+        if (builtin == US_SUB_GROUP_MEET ||
+            (builtin >= US_SUB_GROUP_BARRIER && builtin <= US_SUB_GROUP_BALLOT))
+            return false;
+        count += builtin == US_WAIT;
+    }
+    return count && count <= MAX_YIELDS && !k->variant->checks;
+}
+
 static bool needs_independence(us_cpu_kernel *k)
 {
     us_ir *ir = k->ir;
     waits all = 0;
     US_EACH_INSTRUCTION (k->item, in) {
-        if (us_builtin_of(in) == US_WAIT || us_builtin_of(in) == US_NAMED_BARRIER)
+        if ((us_builtin_of(in) == US_WAIT && !k->yields) || us_builtin_of(in) == US_NAMED_BARRIER)
             return true;
         all |= waits_at(in);
     }
@@ -134,7 +150,7 @@ static bool needs_independence(us_cpu_kernel *k)
         return false;
     us_normalize_items(k);
     const us_cfg *cfg = us_cfg_of(ir, k->item);
-    k->takes_turns = us_has_waiting_loop(ir, cfg);
+    k->takes_turns = k->yields || us_has_waiting_loop(ir, cfg);
     return (has_meetings &&
             may_pair_apart(us_shapes_of(k, cfg, (us_plan){.width = k->width, .jam = {1, 1}}),
                            false)) ||
@@ -208,12 +224,15 @@ static us_term meet_here(const us_cpu_kernel *k, LLVMValueRef meeting)
 void us_arrange_meetings(us_cpu_kernel *k)
 {
     us_ir *ir = k->ir;
+    k->yields = yields_serve(k);
     k->independent = needs_independence(k);
+    k->yields &= !k->independent;
+    k->has_barriers |= k->yields;
     if (k->independent)
         us_prepare_stops(k);
     US_EACH_INSTRUCTION (k->item, in) {
         us_builtin builtin = us_builtin_of(in);
-        if (builtin == US_AWAITED && !k->independent)
+        if (builtin == US_AWAITED && !k->independent && !k->yields)
             us_replace(in, NULL); /* its loop has been optimised away */
         if (builtin != US_SUB_GROUP_MEET || (k->independent && meeting_of(in) != US_MEET_NOBODY))
             continue;

@@ -35,6 +35,12 @@ typedef struct {
     us_map by_value;
 } cutter;
 
+/* Whether items may be in different rounds of a loop, and reach a barrier in any order. */
+static bool items_drift(const us_cpu_kernel *k)
+{
+    return k->independent || k->yields;
+}
+
 static unsigned reserve_saved(us_cpu_kernel *k, LLVMTypeRef type)
 {
     unsigned offset = us_round_up(k->saved_bytes, LLVMABIAlignmentOfType(k->ir->layout, type));
@@ -69,7 +75,7 @@ static us_accumulator *accumulator_for(us_cpu_kernel *k, LLVMTypeRef type, us_op
     return &k->accumulators.at[k->accumulators.count - 1];
 }
 
-/* Items run in the order of their index, so a running total is a scan. Independent ones do so only
+/* Items run in the order of their index, so a running total is a scan. Those that drift do so only
  * when they start from a barrier. */
 static LLVMValueRef fold_group(us_cpu_kernel *k, LLVMValueRef value, us_op op, us_fold fold,
                                LLVMValueRef site)
@@ -77,7 +83,7 @@ static LLVMValueRef fold_group(us_cpu_kernel *k, LLVMValueRef value, us_op op, u
     us_ir *ir = k->ir;
     LLVMTypeRef type = LLVMTypeOf(value);
     us_accumulator *sum = accumulator_for(k, type, op, fold == US_FOLD_REDUCE);
-    if (k->independent && !sum->by_parts)
+    if (items_drift(k) && !sum->by_parts)
         us_call_builtin(ir, US_BARRIER, &site);
     LLVMValueRef address = saved_at(ir, US_ITEM_SAVING, sum->total);
     if (sum->by_parts) {
@@ -160,7 +166,7 @@ static void split_at_barriers(cutter *c)
 
 static bool is_per_group(const cutter *c, LLVMValueRef value)
 {
-    return !c->k->independent && us_is_unanimous(c->shapes, value);
+    return !items_drift(c->k) && us_is_unanimous(c->shapes, value);
 }
 
 /* Spends `budget` on the instructions that computing `value` again would take. */
@@ -268,7 +274,7 @@ static LLVMValueRef restore_item(cutter *c, const carried *item)
     value = LLVMBuildTruncOrBitCast(ir->builder, value, type, "");
     us_shape shape = us_shape_of(c->shapes, item->value);
     LLVMTypeKind kind = LLVMGetTypeKind(type);
-    if (shape.kind == US_SHAPE_VARYING || c->k->width == 1 || c->k->independent ||
+    if (shape.kind == US_SHAPE_VARYING || c->k->width == 1 || items_drift(c->k) ||
         (kind != LLVMIntegerTypeKind && kind != LLVMPointerTypeKind))
         return value;
     return us_call(ir, us_text(ir, US_SHAPED ".%s", us_type_suffix(ir, type)), type,
@@ -418,9 +424,11 @@ void us_cut_regions(us_cpu_kernel *k)
     us_normalize_items(k);
     if (k->independent)
         us_place_stops(k);
+    if (k->yields)
+        us_place_yields(k);
     split_at_barriers(&c);
     const us_cfg *cfg = us_cfg_of(ir, k->item);
-    k->takes_turns = us_has_waiting_loop(ir, cfg);
+    k->takes_turns = k->yields || us_has_waiting_loop(ir, cfg);
     c.shapes = us_group_shapes_of(k, cfg);
     for (unsigned i = 0; i < c.cuts.count; i++)
         k->tracked |= !us_runs_with_all(c.shapes, us_cfg_block(cfg, c.cuts.at[i].before));

@@ -5,7 +5,9 @@
  *                                                     %r = load from scratch
  *
  * Besides the places where items wait, a block gets a stop if lanes may reach it in different
- * turns. That lets them go on together, and keeps regions from sharing code. */
+ * turns. That lets them go on together, and keeps regions from sharing code.
+ *
+ * A kernel that only yields is cut in its waiting loops alone, and needs no scheduler. */
 #include "compiler/cpu/kernel.h"
 #include "compiler/ir/build.h"
 #include "compiler/ir/cfg.h"
@@ -89,14 +91,21 @@ static us_stop request(const us_cpu_kernel *k, LLVMValueRef call)
     }
 }
 
+/* So that scratch shows whether the loop gets on. */
+static void keep_awaited(us_cpu_kernel *k, LLVMValueRef call)
+{
+    uint64_t array = us_reserve_scratch(k, sizeof(uint64_t), sizeof(uint64_t));
+    LLVMBuildStore(k->ir->builder, LLVMGetOperand(call, 0), element(k, array, k->ir->i64));
+    us_replace(call, NULL);
+}
+
 static void rewrite(placer *p, const us_block *block, LLVMValueRef in)
 {
     us_ir *ir = p->ir;
     us_cpu_kernel *k = p->k;
     us_build_before(ir, in);
-    if (us_builtin_of(in) == US_AWAITED) { /* so that scratch shows whether the loop gets on */
-        offer(k, us_reserve_scratch(k, sizeof(uint64_t), sizeof(uint64_t)), LLVMGetOperand(in, 0));
-        us_replace(in, NULL);
+    if (us_builtin_of(in) == US_AWAITED) {
+        keep_awaited(k, in);
     } else if (is_stop(in)) {
         us_stop *stop = add_stop(p, block, request(k, in));
         us_replace(
@@ -165,6 +174,53 @@ void us_place_stops(us_cpu_kernel *k)
             if (p.loops[loop->index].at_header)
                 p.loops[loop->index].at_header->rank = ++p.rank;
     }
+}
+
+/* WAIT(%again, patience) becomes: if (%again && rounds++ >= patience) { BARRIER; rounds = 0; } */
+static void build_yield(us_cpu_kernel *k, LLVMValueRef wait, LLVMValueRef rounds)
+{
+    static const us_stop yield = {.kind = US_STOP_WAIT};
+    us_ir *ir = k->ir;
+    LLVMBuilderRef b = ir->builder;
+    us_split_before(ir, wait);
+    LLVMValueRef made = LLVMBuildLoad2(b, ir->i32, rounds, "");
+    LLVMBuildStore(b, LLVMBuildAdd(b, made, us_i32(ir, 1), ""), rounds);
+    LLVMValueRef is_due = LLVMBuildICmp(b, LLVMIntUGE, made, LLVMGetOperand(wait, 1), "");
+    LLVMBasicBlockRef after = us_begin_if(ir, LLVMBuildAnd(b, LLVMGetOperand(wait, 0), is_due, ""));
+    us_map_put(ir, &k->stops, us_call_builtin(ir, US_BARRIER, (LLVMValueRef[]){us_i32(ir, 0)}),
+               (void *)&yield);
+    LLVMBuildStore(b, us_i32(ir, 0), rounds);
+    us_end_if(ir, after);
+    LLVMBuildBr(b, LLVMGetInstructionParent(wait));
+    us_replace(wait, NULL);
+}
+
+void us_place_yields(us_cpu_kernel *k)
+{
+    us_ir *ir = k->ir;
+    const us_cfg *cfg = us_cfg_of(ir, k->item);
+    us_values waits = {0}, counters = {0};
+    k->tracked = true;
+    US_EACH_INSTRUCTION (k->item, in) {
+        if (us_builtin_of(in) == US_AWAITED) {
+            us_build_before(ir, in);
+            keep_awaited(k, in);
+        } else if (us_builtin_of(in) == US_WAIT) {
+            const us_block *block = us_cfg_block_of(cfg, in);
+            if (!block || !block->loop) { /* it was peeled off its loop */
+                us_replace(in, NULL);
+                continue;
+            }
+            us_build_before(ir, LLVMGetBasicBlockTerminator(block->loop->header->dominator->llvm));
+            LLVMValueRef rounds = us_variable(ir, ir->i32);
+            LLVMBuildStore(ir->builder, us_i32(ir, 0), rounds);
+            US_PUSH(&ir->arena, waits, in);
+            US_PUSH(&ir->arena, counters, rounds);
+        }
+    }
+    for (unsigned i = 0; i < waits.count; i++)
+        build_yield(k, waits.at[i], counters.at[i]);
+    us_ir_passes(ir, "function(mem2reg)");
 }
 
 LLVMValueRef us_add_turn_plan(const us_cpu_kernel *k)

@@ -34,3 +34,24 @@ kernel void sub_groups_wait(global atomic_uint *counts, global uint *out)
     uint first = work_group_reduce_max(count);
     out[get_global_id(0)] = 1000 * first + work_group_scan_inclusive_add(count != 0 ? 1U : 0U);
 }
+
+/* Items leave their waits in no order, and in each round bring values along to a scan. The second
+ * loop has a state, and must wait for longer than its patience lasts. */
+kernel void waits_between_barriers(global atomic_uint *counts, global uint *out)
+{
+    size_t i = get_global_id(0);
+    uint total = 0;
+    for (uint round = 1; round <= 3; round++) {
+        uint later = 0;
+        if (i % 64 != 63)
+            later = await(&counts[i + 1]);
+        announce(&counts[i], later + round);
+        for (size_t other = i - i % 64; other < i;)
+            other += atomic_load(&counts[other]) != 0;
+        total += work_group_scan_inclusive_add(later + round) + round;
+        work_group_barrier(CLK_GLOBAL_MEM_FENCE);
+        announce(&counts[i], 0);
+        work_group_barrier(CLK_GLOBAL_MEM_FENCE);
+    }
+    out[i] = total;
+}

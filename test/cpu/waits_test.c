@@ -37,11 +37,24 @@ TEST(sub_groups_wait_for_later_ones_and_stay_together)
     fixture_free(out);
 }
 
+TEST(items_keep_their_values_and_their_order_across_waits)
+{
+    uint32_t *counts = fixture_shared(0, ITEMS, 0), *out = fixture_shared(0, ITEMS, 0);
+    run("waits_between_barriers", counts, out);
+    for (unsigned i = 0, scan = 0; i < ITEMS; i++) {
+        scan = (i % GROUP ? scan : 0) + GROUP - i % GROUP;
+        assert_int_equal(out[i], (1 + 2 + 3) * (scan + 1));
+    }
+    fixture_free(counts);
+    fixture_free(out);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(items_wait_for_later_ones),
         cmocka_unit_test(sub_groups_wait_for_later_ones_and_stay_together),
+        cmocka_unit_test(items_keep_their_values_and_their_order_across_waits),
     };
     return cmocka_run_group_tests(tests, fixture_open, fixture_close);
 }
