@@ -85,6 +85,7 @@ set(line "compiled\\.cu:[0-9]+")
 us_add_ptx_report(faulty "out-of-bounds.*${line}.*out-of-bounds.*${line}.*2 findings")
 us_add_ptx_report(unguarded "kernel-race.*${line}.*${line}.*1 finding")
 us_add_ptx_report(stuck "no-progress.*spinning on memory")
+us_add_ptx_report(frees_twice "the launch failed")
 us_add_ptx_report(deadlock "barrier-divergence.*${line}.*1 finding")
 
 set(handovers ${PROJECT_SOURCE_DIR}/test/checks/handovers.cu)

@@ -1,6 +1,6 @@
 // What nvcc makes of ordinary CUDA. Each case is computed on the device and on the host.
 // With the argument "print" or "assert" it runs a kernel whose output is checked, and with
-// "faulty", "unguarded", "stuck" or "deadlock" one that must be reported.
+// "faulty", "unguarded", "stuck", "frees_twice" or "deadlock" one that must be reported.
 #include <cuda_fp16.h>
 
 #include <cassert>
@@ -139,6 +139,13 @@ __global__ void deadlock()
     asm volatile("bar.sync %0, 64;" ::"r"(threadIdx.x / 32) : "memory");
 }
 
+__global__ void frees_twice()
+{
+    void *volatile memory = malloc(16);
+    free(memory);
+    free(memory);
+}
+
 static void functions()
 {
     as_on_host("calls", [] __host__ __device__(int i) {
@@ -258,6 +265,8 @@ int main(int argc, char **argv)
         fails<<<1, Block>>>(37);
     } else if (only == "stuck") {
         stuck<<<1, Block>>>();
+    } else if (only == "frees_twice") {
+        frees_twice<<<1, 1>>>();
     } else if (only == "deadlock") {
         deadlock<<<1, Block>>>();
     } else if (only == "faulty" || only == "unguarded") {

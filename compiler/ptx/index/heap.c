@@ -1,14 +1,16 @@
 /* heap.c: malloc and free for kernels, as PTX that is linked to the programs that call them.
  *
- * Blocks have sizes that are powers of two, and begin with 16 bytes: the size's logarithm, and a
- * link. Each size has a list of free blocks, whose head is an offset below a count of its changes;
- * the count spoils a compare-and-swap by a thread that has missed some. */
+ * Blocks have sizes that are powers of two, and begin with 16 bytes: the size's logarithm, a mark
+ * while the block is in use, and a link. Each size has a list of free blocks, whose head is an
+ * offset below a count of its changes; the count spoils a compare-and-swap by a thread that has
+ * missed some. */
 #include "compiler/ptx/index/parser.h"
 
 #include <string.h>
 
 /* Twice what a GPU starts with, since a block may be half unused. */
 #define HEAP_BYTES "16777216"
+#define IN_USE "0x6c697665"
 
 static const char text[] = ".version 6.0\n"
                            ".target sm_70\n"
@@ -41,6 +43,7 @@ static const char text[] = ".version 6.0\n"
                            "  atom.acquire.gpu.cas.b64 found, [list], guess, next;\n"
                            "  setp.ne.u64 p, found, guess;\n"
                            "  @p bra pop;\n"
+                           "  st.relaxed.gpu.b32 [block-12], " IN_USE ";\n"
                            "  st.param.b64 [result], block;\n"
                            "  ret;\n"
                            "fresh:\n"
@@ -56,17 +59,21 @@ static const char text[] = ".version 6.0\n"
                            "  @p bra grow;\n"
                            "  add.u64 block, $heap+16, guess;\n"
                            "  st.relaxed.gpu.b32 [block-16], class;\n"
+                           "  st.relaxed.gpu.b32 [block-12], " IN_USE ";\n"
                            "  st.param.b64 [result], block;\n"
                            "}\n"
                            ".weak .func free(.param .b64 memory) {\n"
                            "  .reg .pred p;\n"
-                           "  .reg .b32 class;\n"
+                           "  .reg .b32 class, mark;\n"
                            "  .reg .b64 list, block, offset, guess, found, next, link;\n"
                            "  ld.param.b64 block, [memory];\n"
                            "  setp.eq.u64 p, block, 0;\n"
                            "  @p ret;\n"
                            "  sub.u64 offset, block, $heap;\n"
                            "  setp.gt.u64 p, offset, " HEAP_BYTES ";\n"
+                           "  @p trap;\n"
+                           "  atom.relaxed.gpu.exch.b32 mark, [block-12], 0;\n"
+                           "  setp.ne.u32 p, mark, " IN_USE ";\n"
                            "  @p trap;\n"
                            "  ld.relaxed.gpu.b32 class, [block-16];\n"
                            "  and.b32 class, class, 31;\n"
