@@ -143,7 +143,7 @@ __global__ void frees_twice()
 {
     void *volatile memory = malloc(16);
     free(memory);
-    free(memory);
+    free(memory); // NOLINT(clang-analyzer-unix.Malloc): the bug under test
 }
 
 static void functions()
