@@ -9,6 +9,7 @@
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum { DEFAULT_SUB_GROUP_SIZE = 16, MAX_INPUT_BYTES = 1 << 30 };
 
@@ -26,22 +27,21 @@ static bool read_file(const char *path, contents *input, us_log *log)
     FILE *file = fopen(path, "rbe");
     FILE *copy = file ? open_memstream(&input->data, &input->size) : NULL;
     bool ok = copy != NULL;
+    struct stat status;
+    bool too_large = ok && fstat(fileno(file), &status) == 0 && status.st_size > MAX_INPUT_BYTES;
     char block[1 << 16];
-    for (size_t total = 0; ok && !feof(file);) {
+    for (size_t total = 0; ok && !too_large && !feof(file);) {
         size_t size = fread(block, 1, sizeof block, file);
         ok = !ferror(file) && fwrite(block, 1, size, copy) == size;
-        if ((total += size) > MAX_INPUT_BYTES) {
-            ok = false;
-            errno = EFBIG;
-        }
+        too_large = (total += size) > MAX_INPUT_BYTES;
     }
     if (copy && fclose(copy) != 0)
         ok = false;
-    if (!ok)
-        us_log_add(log, "cannot read it: %s", strerror(errno));
+    if (!ok || too_large)
+        us_log_add(log, "cannot read it: %s", ok ? "it is larger than 1 GiB" : strerror(errno));
     if (file)
         fclose(file);
-    return ok;
+    return ok && !too_large;
 }
 
 static bool compile_for_cpu(us_module *module, FILE *out, us_log *log)

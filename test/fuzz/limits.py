@@ -73,6 +73,11 @@ class Limits(unittest.TestCase):
                     save(out, self.file)
                     self.assert_not_compiled(cause)
 
+    def test_module_size(self) -> None:
+        with self.file.open("wb") as sparse:
+            sparse.truncate((1 << 30) + 1)
+        self.assert_not_compiled("larger than 1 GiB")
+
     def test_nested_types(self) -> None:
         out, inner = Spirv(), "%int"
         for _ in range(256):
