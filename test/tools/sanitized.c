@@ -1,6 +1,8 @@
 /* sanitized.c: a user's program for a sanitizer. Host tasks and copies share memory with the main
- * thread, ordered by events alone. With an argument it has a bug of its own. */
+ * thread, ordered by events alone, and the host works on shared USM beside a copy. With an argument
+ * it has a bug of its own. */
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <understudy.h>
@@ -29,6 +31,25 @@ static bool round_trip(ur_queue_handle_t queue, void *device_memory, unsigned ch
            !urEventWait(1, &done) && !urEventRelease(done) && bytes[1] == 3;
 }
 
+/* The counter lies on the page that the copy writes. ThreadSanitizer does atomics under a lock. */
+static bool count_beside_a_copy(ur_context_handle_t context, ur_device_handle_t device,
+                                ur_queue_handle_t queue, const void *device_memory)
+{
+    struct {
+        atomic_int count;
+        unsigned char copied[64];
+    } *shared = NULL;
+    if (urUSMSharedAlloc(context, device, NULL, NULL, sizeof *shared, (void **)&shared))
+        return false;
+    shared->count = 0;
+    bool ok = true;
+    for (int i = 0; ok && i < ROUNDS; i++)
+        ok = !urEnqueueUSMMemcpy(queue, false, shared->copied, device_memory, sizeof shared->copied,
+                                 0, NULL, NULL) &&
+             shared->count++ == i && !urQueueFinish(queue) && shared->copied[0] == 2;
+    return !urUSMFree(context, shared) && ok;
+}
+
 int main(int argc, char **argv)
 {
     ur_adapter_handle_t adapter = NULL;
@@ -46,6 +67,7 @@ int main(int argc, char **argv)
               !urUSMDeviceAlloc(context, device, NULL, NULL, BYTES, &device_memory);
     for (int i = 0; ok && i < ROUNDS; i++)
         ok = round_trip(queue, device_memory, bytes);
+    ok = ok && count_beside_a_copy(context, device, queue, device_memory);
 
     pthread_t thread;
     if (ok && argc > 1 && strcmp(argv[1], "overflow") == 0) {
