@@ -3,6 +3,7 @@
 #include "simulator/state.h"
 #include "support/numbers.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 /* A chain is reused once it is empty. Ticks only rise, so stamps of its former life are harmless.
@@ -22,6 +23,15 @@ static bool edge_lost;
 bool us_order_is_intact(void)
 {
     return !edge_lost;
+}
+
+static void lose_edge(void)
+{
+    if (!edge_lost)
+        (void)fputs("understudy: warning: out of memory, so races between commands and with the "
+                    "host are no longer checked\n",
+                    stderr);
+    edge_lost = true;
 }
 
 static bool matters(us_stamp stamp, uint64_t host_time)
@@ -64,7 +74,7 @@ static void add(us_clock *clock, us_stamp stamp)
         size_t capacity = 2 * clock->count + 2;
         us_stamp *stamps = realloc(clock->stamps, capacity * sizeof *stamps);
         if (!stamps) {
-            edge_lost = true;
+            lose_edge();
             return;
         }
         clock->stamps = stamps;
@@ -92,9 +102,11 @@ void us_clock_free(us_clock *clock)
     *clock = (us_clock){0};
 }
 
-/* Continues a chain whose last command came before, or else starts one. */
+/* Continues a chain whose last command came before, or else starts one. Without memory it
+ * continues a spare one, which can hide a race but never invents one. */
 static us_chain *choose_chain(const us_clock *before)
 {
+    static us_chain spare = {.moments = TAILQ_HEAD_INITIALIZER(spare.moments)};
     for (size_t i = 0; i < before->count; i++)
         if (before->stamps[i].tick == before->stamps[i].chain->last_tick)
             return before->stamps[i].chain;
@@ -103,17 +115,13 @@ static us_chain *choose_chain(const us_clock *before)
         unused_chains = chain->next_unused;
     else if ((chain = calloc(1, sizeof *chain)))
         TAILQ_INIT(&chain->moments);
-    return chain;
+    return chain ? chain : &spare;
 }
 
 void us_moment_end(us_moment *moment)
 {
     compact(&moment->before);
     us_chain *chain = choose_chain(&moment->before);
-    if (!chain) {
-        edge_lost = true;
-        return;
-    }
     moment->stamp = (us_stamp){chain, ++ticks};
     chain->last_tick = ticks;
     TAILQ_INSERT_TAIL(&chain->moments, moment, in_chain);

@@ -26,7 +26,7 @@ void __libc_free(void *memory);
 
 enum { MOST_FRAMES = 64, TOLD_FRAMES = 5, MOST_LIVE = 1 << 14 };
 
-typedef enum { OTHER, PRODUCT, DRIVER, C_LIBRARY, TEST } code_owner;
+typedef enum { OTHER, PRODUCT, C_LIBRARY, TEST } code_owner;
 
 typedef struct {
     uint64_t hash, site;
@@ -61,8 +61,6 @@ static code_owner owner_of(void *code)
     const char *path = library->l_name;
     if (!*path)
         return TEST;
-    if (strstr(path, "/understudy/driver_"))
-        return DRIVER;
     if (strstr(path, "/libur_loader.") || strstr(path, "/lib/understudy/"))
         return PRODUCT;
     return strstr(path, "/libc.so") || strstr(path, "/libjansson") || strstr(path, "/libxxhash")
@@ -90,9 +88,6 @@ static bool trace(call_stack *stack)
             return false;
     if (caller == stack->depth || owner_of(stack->frames[caller]) != PRODUCT)
         return false;
-    for (int i = caller; i < stack->depth; i++)
-        if (owner_of(stack->frames[i]) == DRIVER)
-            return false;
     stack->hash = 1;
     for (int i = first; i < stack->depth && i < caller + TOLD_FRAMES; i++) {
         const struct link_map *library = library_of(stack->frames[i]);

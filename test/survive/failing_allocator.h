@@ -2,9 +2,8 @@
  * chosen request of the product fails, on whichever thread it comes.
  *
  * A request is the product's if its code makes it, directly or through a C library such as Jansson.
- * LLVM's and the dynamic loader's are left alone: they end the process. So are a simulated
- * driver's, for which there are tests that fail its calls. Requests with the same call stack count
- * as one, of which the first fails. The program must export its symbols. */
+ * LLVM's and the dynamic loader's are left alone: they end the process. Requests with the same
+ * call stack count as one, of which the first fails. The program must export its symbols. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>

@@ -113,28 +113,29 @@ void us_engine_report_misuse(const char *call, const char *summary, const char *
                             .hint = hint});
 }
 
-typedef struct retiree {
-    STAILQ_ENTRY(retiree) link;
-    uint64_t last_command;
-    void (*end)(void *thing);
-    void *thing;
-} retiree;
-
-void us_engine_retire(void (*end)(void *thing), void *thing)
+void us_engine_code_free(us_engine_code *code)
 {
-    static STAILQ_HEAD(, retiree) retirees = STAILQ_HEAD_INITIALIZER(retirees);
-    retiree *next = malloc(sizeof *next); /* without memory the thing leaks, which is safe */
+    if (code->instance)
+        us_engine.instance_unload(code->instance);
+    if (code->code)
+        us_engine.code_destroy(code->code);
+    free(code);
+}
+
+void us_engine_code_release(us_engine_code *code)
+{
+    static STAILQ_HEAD(, us_engine_code) retirees = STAILQ_HEAD_INITIALIZER(retirees);
+    if (--code->references)
+        return;
+    us_engine_code *next;
     us_sim_lock();
-    if (next) {
-        *next = (retiree){.last_command = us_sim.submitted, .end = end, .thing = thing};
-        STAILQ_INSERT_TAIL(&retirees, next, link);
-    }
+    code->last_command = us_sim.submitted;
+    STAILQ_INSERT_TAIL(&retirees, code, among_retired);
     while ((next = STAILQ_FIRST(&retirees)) &&
            next->last_command < us_scheduler_oldest_unfinished()) {
-        STAILQ_REMOVE_HEAD(&retirees, link);
+        STAILQ_REMOVE_HEAD(&retirees, among_retired);
         us_sim_unlock();
-        next->end(next->thing);
-        free(next);
+        us_engine_code_free(next);
         us_sim_lock();
     }
     us_sim_unlock();

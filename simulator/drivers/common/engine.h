@@ -5,6 +5,8 @@
 #include "simulator/simulator.h"
 #include "support/finding_kinds.h"
 
+#include <sys/queue.h>
+
 extern us_backend us_engine; /* filled by us_engine_start */
 
 /* Starts the simulator once. If it cannot start, says why on stderr. */
@@ -27,8 +29,19 @@ void us_engine_offer_hints(const char *const hints[US_FINDING_KIND_COUNT], const
 /* Reports that `call` breaks a rule of the vendor's API. */
 void us_engine_report_misuse(const char *call, const char *summary, const char *hint);
 
-/* Calls end(thing) once all work submitted so far has ended: now, or within a later call of this
- * function. */
-void us_engine_retire(void (*end)(void *thing), void *thing);
+/* A module's code and variables, from calloc. The driver's lock guards the count. */
+typedef struct us_engine_code {
+    unsigned references;
+    us_code *code;
+    us_instance *instance;
+    uint64_t last_command;
+    STAILQ_ENTRY(us_engine_code) among_retired;
+} us_engine_code;
+
+/* For code that nothing refers to. */
+void us_engine_code_free(us_engine_code *code);
+/* The last release frees it once all work submitted so far has ended: now, or within a later last
+ * release. It needs no memory. */
+void us_engine_code_release(us_engine_code *code);
 
 bool us_engine_has_lost(const us_unit *unit);

@@ -75,10 +75,14 @@ void us_uses_add(us_uses *uses, us_marker *marker)
 
 bool us_uses_are_pending(const us_uses *uses)
 {
-    for (size_t i = 0; i < US_COUNT(uses->markers); i++)
-        if (uses->markers[i] && !us_marker_is_seen(uses->markers[i]))
-            return true;
-    return false;
+    bool pending = false;
+    us_sim_lock();
+    for (size_t i = 0; i < US_COUNT(uses->markers); i++) {
+        const us_marker *use = uses->markers[i];
+        pending |= use && (us_order_is_intact() ? !use->moment.seen_at : use->state != US_ENDED);
+    }
+    us_sim_unlock();
+    return pending;
 }
 
 void us_uses_clear(us_uses *uses)

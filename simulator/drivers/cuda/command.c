@@ -47,7 +47,7 @@ void us_cu_command_free(us_cu_command *command)
 {
     free((void *)command->data.data);
     if (command->code)
-        us_cu_code_release(command->code);
+        us_engine_code_release(command->code);
     if (command->memory)
         us_cu_graph_memory_release(command->memory);
     if (command->given.type == CU_GRAPH_NODE_TYPE_GRAPH)

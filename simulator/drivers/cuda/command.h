@@ -11,7 +11,7 @@ typedef struct {
     CUcontext context;       /* where it runs in a graph; NULL for where the graph does */
     us_work work;
     us_bytes data; /* the arguments or the pattern */
-    us_cu_code *code;
+    us_engine_code *code;
     const us_kernel_info *info;
     int priority;
     struct us_cu_allocation *memory;

@@ -78,7 +78,7 @@ CUresult us_cu_describe_launch(const CUDA_KERNEL_NODE_PARAMS_v3 *given, us_cu_co
     CUfunction function = launch.func;
     if (!function->function)
         return refuse_function(function);
-    us_cu_code *code = function->module->code;
+    us_engine_code *code = function->module->code;
     char block[US_ARGS_LIMIT];
     us_cu_command model = {.given = {CU_GRAPH_NODE_TYPE_KERNEL, .kernel = launch},
                            .context = function->module->object.context,

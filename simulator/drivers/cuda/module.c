@@ -3,22 +3,6 @@
 #include "simulator/drivers/cuda/image.h"
 #include "support/numbers.h"
 
-static void end_code(void *thing)
-{
-    us_cu_code *code = thing;
-    if (code->instance)
-        us_engine.instance_unload(code->instance);
-    if (code->code)
-        us_engine.code_destroy(code->code);
-    free(code);
-}
-
-void us_cu_code_release(us_cu_code *code)
-{
-    if (!--code->references)
-        us_engine_retire(end_code, code);
-}
-
 static void end_module(void *object)
 {
     CUmodule module = object;
@@ -28,7 +12,7 @@ static void end_module(void *object)
     if (module->model)
         LIST_REMOVE(module, in_library);
     if (module->code)
-        us_cu_code_release(module->code);
+        us_engine_code_release(module->code);
     free((void *)module->functions);
     free(module);
 }
@@ -48,7 +32,7 @@ static int target_of(const char *text)
 /* A module's variables lie in one block, so all are managed if one is. */
 static CUresult fill_module(CUmodule module, const char *text, us_log *log)
 {
-    us_cu_code *code = module->code = calloc(1, sizeof *code);
+    us_engine_code *code = module->code = calloc(1, sizeof *code);
     US_CU_REQUIRE(code, OUT_OF_MEMORY);
     code->references = 1;
     US_TRY(us_cu_build(module->device, text, false, log, &code->code));

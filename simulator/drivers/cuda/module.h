@@ -3,15 +3,6 @@
 #include "simulator/drivers/cuda/context.h"
 #include "simulator/drivers/cuda/jit.h"
 
-/* Counted: by its module, and by commands. It is freed once its launches have ended. */
-typedef struct {
-    unsigned references;
-    us_code *code;
-    us_instance *instance;
-} us_cu_code;
-
-void us_cu_code_release(us_cu_code *code);
-
 /* The attributes that a program can set. */
 typedef enum { US_CU_DYNAMIC_SHARED_LIMIT, US_CU_CARVEOUT, US_CU_SETTING_COUNT } us_cu_setting;
 
@@ -31,8 +22,8 @@ struct CUfunc_st {
 struct CUmod_st {
     us_cu_object object;
     CUdevice device;
-    us_cu_code *code;
-    int target; /* as in `.target sm_70` */
+    us_engine_code *code; /* commands count it too */
+    int target;           /* as in `.target sm_70` */
     uint32_t function_count;
     CUfunction *functions; /* each made on demand */
     CUmodule model;        /* NULL outside a library */

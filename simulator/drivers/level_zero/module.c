@@ -42,22 +42,12 @@ ze_result_t zeModuleBuildLogDestroy(ze_module_build_log_handle_t hModuleBuildLog
     return ZE_RESULT_SUCCESS;
 }
 
-static void end_program(void *thing)
-{
-    ze_program *program = thing;
-    if (program->instance)
-        us_engine.instance_unload(program->instance);
-    if (program->code)
-        us_engine.code_destroy(program->code);
-    free(program);
-}
-
-static void set_program(ze_module_handle_t module, ze_program *program)
+static void set_program(ze_module_handle_t module, us_engine_code *program)
 {
     if (program)
         program->references++;
-    if (module->program && !--module->program->references)
-        us_engine_retire(end_program, module->program);
+    if (module->program)
+        us_engine_code_release(module->program);
     module->program = program;
 }
 
@@ -78,9 +68,9 @@ static ze_result_t add_sources(us_build *build, const ze_binary *binary)
 }
 
 /* NULL on failure, and the log says why. */
-static ze_program *build_program(ze_device_handle_t device, const us_build *build, us_log *log)
+static us_engine_code *build_program(ze_device_handle_t device, const us_build *build, us_log *log)
 {
-    ze_program *program = calloc(1, sizeof *program);
+    us_engine_code *program = calloc(1, sizeof *program);
     if (program &&
         us_engine.code_build(device->unit, build, log, &program->code) == UR_RESULT_SUCCESS &&
         us_engine.instance_load(device->unit, program->code, &program->instance) ==
@@ -89,7 +79,7 @@ static ze_program *build_program(ze_device_handle_t device, const us_build *buil
     if (!log->text)
         us_log_add(log, "out of memory");
     if (program)
-        end_program(program);
+        us_engine_code_free(program);
     return NULL;
 }
 
@@ -201,7 +191,7 @@ static ze_result_t link_modules(uint32_t count, ze_module_handle_t *modules, us_
     ze_result_t result = ZE_RESULT_SUCCESS;
     for (uint32_t i = 0; i < count && result == ZE_RESULT_SUCCESS; i++)
         result = add_sources(&build, &modules[i]->binary);
-    ze_program *program =
+    us_engine_code *program =
         result == ZE_RESULT_SUCCESS ? build_program(modules[0]->device, &build, log) : NULL;
     free((void *)build.sources);
     ZE_REQUIRE(program, MODULE_LINK_FAILURE);

@@ -57,6 +57,19 @@ static ze_result_t find_pages(const void *pointer, size_t size, page_range *out)
     return ZE_RESULT_ERROR_INVALID_ARGUMENT;
 }
 
+/* With nothing mapped it cannot fail. */
+static ze_result_t unmap(page_range range, const void *pointer, size_t size)
+{
+    bool is_mapped = false;
+    for (const page *at = range.begin; at < range.end; at++)
+        is_mapped |= at->mapped;
+    if (is_mapped)
+        US_TRY(ze_result_of(us_engine.virtual_memory->unmap(any_unit(), (void *)pointer, size)));
+    for (page *at = range.begin; at < range.end; at++)
+        *at = (page){false, ZE_MEMORY_ACCESS_ATTRIBUTE_NONE};
+    return ZE_RESULT_SUCCESS;
+}
+
 ze_result_t zeVirtualMemQueryPageSize(ze_context_handle_t hContext, ze_device_handle_t hDevice,
                                       size_t size, size_t *pagesize)
 {
@@ -92,7 +105,7 @@ ze_result_t zeVirtualMemFree(ze_context_handle_t hContext, const void *ptr, size
     page_range range;
     US_TRY(find_pages(ptr, size, &range));
     ZE_REQUIRE(size == range.reservation->size, INVALID_ARGUMENT);
-    US_TRY(ze_result_of(us_engine.virtual_memory->unmap(any_unit(), (void *)ptr, size)));
+    US_TRY(unmap(range, ptr, size));
     us_engine.virtual_memory->unreserve(any_unit(), (void *)ptr, size);
     LIST_REMOVE(range.reservation, link);
     free(range.reservation);
@@ -158,9 +171,7 @@ ze_result_t zeVirtualMemUnmap(ze_context_handle_t hContext, const void *ptr, siz
     ZE_ENTER(hContext, ZE_CONTEXT);
     page_range range;
     US_TRY(find_pages(ptr, size, &range));
-    for (page *at = range.begin; at < range.end; at++)
-        *at = (page){false, ZE_MEMORY_ACCESS_ATTRIBUTE_NONE};
-    return ze_result_of(us_engine.virtual_memory->unmap(any_unit(), (void *)ptr, size));
+    return unmap(range, ptr, size);
 }
 
 ze_result_t zeVirtualMemSetAccessAttribute(ze_context_handle_t hContext, const void *ptr,
