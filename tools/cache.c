@@ -28,8 +28,9 @@ int us_command_cache(int argc, char **argv)
         return us_error("cannot %s the cache %s: %s", clear ? "clear" : "read", usage.directory,
                         strerror(error));
     if (clear)
-        printf("removed %" PRIu64 " entries (%s) from %s\n", usage.entries,
-               us_format_size(usage.bytes).text, usage.directory);
+        printf("removed %" PRIu64 " %s (%s) from %s\n", usage.entries,
+               usage.entries == 1 ? "entry" : "entries", us_format_size(usage.bytes).text,
+               usage.directory);
     else
         printf("folder:  %s\nentries: %" PRIu64 "\nsize:    %s\nlimit:   %s\n", usage.directory,
                usage.entries, us_format_size(usage.bytes).text,

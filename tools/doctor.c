@@ -68,8 +68,9 @@ static bool examine_cache(const char *subject, us_log *log)
     if (error)
         us_log_add(log, "%s: %s", usage.directory, strerror(error));
     else
-        us_log_add(log, "%" PRIu64 " entries, %s, in %s", usage.entries,
-                   us_format_size(usage.bytes).text, usage.directory);
+        us_log_add(log, "%" PRIu64 " %s, %s, in %s", usage.entries,
+                   usage.entries == 1 ? "entry" : "entries", us_format_size(usage.bytes).text,
+                   usage.directory);
     return !error;
 }
 
