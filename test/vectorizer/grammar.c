@@ -177,7 +177,7 @@ const rules grammar[] = {
          "{ num j = i; for (num i = 0, end@ = U % 5; i < end@; i++) {\nZ} }\n",
          "{ num j = i; for (num i = 8; i; i /= 2) {\nZ if (u & 4) break;\n} }\n",
          "for (num i = 0; i < m % 6; i++) {\nY}\n",
-         "for (int k = 0; k < m; k++) if (!(X1 + m & 1)) SHORTS[me] += middle[X1 + m + 1] + k;\n",
+         "for (uint k = 0, t = X + m; k < m; k++) if (!(t & 1)) SHORTS[me] += (t + 1) * in[k];\n",
          "for (int k = 0; k < m % 6; k++) if ((uint)I1 >= K1) PLAIN(out)[me] += ((uint)I1 - K1) * "
          "V;\n",
          "{ num end@ = E % 6; for (num i = 0; i < end@; i++) {\nY} }\n",
@@ -217,6 +217,9 @@ const rules grammar[] = {
            "SYNC;\n",
            "tile[mine] = E; SYNC; V += tile[lx * (size / get_local_size(0)) + get_local_id(1)]; "
            "SYNC;\n",
+           "tile[mine] = E; SYNC; V += tile[min((mine & ~7) + (mine * K & 15), size - 1)]; SYNC;\n",
+           "tile[mine] = E; SYNC; if ((mine | 7) < size) tile[(mine & ~7) + (mine * 5 & 7)] += V;\n"
+           "SYNC; V += tile[mine]; SYNC;\n",
            "SHORTS[me] = E; SYNC; V += SHORTS[me - lx]; SYNC;\n")},
     {'S', STATEMENTS, 1, TOGETHER | MAY_LOCK | COLLECTIVES,
      TEXTS("{ uint ticket = take_ticket(cells); SYNC; atomic_add(&counters[0], scramble(ticket)); "
