@@ -26,7 +26,7 @@ typedef enum {
 
 typedef enum {
     US_STOP_JOIN,    /* lanes that came different ways can go on together */
-    US_STOP_WAIT,    /* if the argument is 1, a loop that may wait goes round again */
+    US_STOP_WAIT,    /* if the argument is 1, a loop that may wait lets others go first */
     US_STOP_MEET,    /* for the lanes in `members` */
     US_STOP_BARRIER, /* for all items that have not ended */
     /* At the barrier that the argument numbers, `members` items come together, or all if it is 0.
@@ -36,12 +36,11 @@ typedef enum {
 } us_stop_kind;
 
 typedef struct {
-    uint32_t rank; /* lanes at the lowest go first, so that they catch up with the others */
-    uint32_t site; /* the checker's number for a barrier */
-    uint8_t kind;  /* us_stop_kind */
-    /* A us_meeting; or how many rounds a waiting loop may make before other items get a turn. */
-    uint8_t detail;
-    bool in_wait; /* it lies in a waiting loop, so reaching it is no progress */
+    uint32_t rank;  /* lanes at the lowest go first, so that they catch up with the others */
+    uint32_t site;  /* the checker's number for a barrier */
+    uint8_t kind;   /* us_stop_kind */
+    uint8_t detail; /* a us_meeting */
+    bool in_wait;   /* it lies in a waiting loop, so reaching it is no progress */
     uint8_t unused;
 } us_stop;
 

@@ -18,8 +18,7 @@ enum { MAX_WIDTH = 32 };
 typedef struct {
     uint32_t living;
     uint32_t ready, asleep, meeting, at_barrier;
-    uint32_t rounds; /* of waiting loops, since lanes last went to sleep */
-    uint32_t waits;  /* 1 + the number of the barrier at which it waits, or 0 */
+    uint32_t waits; /* 1 + the number of the barrier at which it waits, or 0 */
 } sub_group;
 
 _Static_assert(sizeof(sub_group) <= US_TURN_SLOT_BYTES - US_TURN_SUB_GROUP, "it must fit a slot");
@@ -264,15 +263,14 @@ static void end_turn(us_turns *t)
 }
 
 /* Returns whether any of `set`, which are at the end of a waiting loop, went to sleep. */
-static bool put_to_sleep(const lanes *l, uint32_t set, uint32_t patience)
+static bool put_to_sleep(const lanes *l, uint32_t set)
 {
     sub_group *state = l->state;
     uint32_t repeating = with_word(l->argument, set, true);
     EACH_LANE (repeating, lane)
         l->argument[lane] = false;
-    if (!repeating || state->rounds++ < patience)
+    if (!repeating)
         return false;
-    state->rounds = 0;
     state->asleep |= l->plan->in_step ? state->ready : repeating;
     state->ready &= ~state->asleep;
     return true;
@@ -292,7 +290,7 @@ static uint32_t choose_lanes(const lanes *l)
                 chosen = same;
             }
         }
-        if (earliest->kind != US_STOP_WAIT || !put_to_sleep(l, chosen, earliest->detail))
+        if (earliest->kind != US_STOP_WAIT || !put_to_sleep(l, chosen))
             return chosen;
     }
     return 0;

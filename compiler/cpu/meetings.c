@@ -119,20 +119,41 @@ static bool may_pair_apart(const us_shapes *s, bool whole_group)
     return false;
 }
 
-/* Yields let the lanes of a sub-group part for good, and each copies the code up to the next
- * barrier. The checks want the scheduler's exact view of who waits. */
+/* Whether a sub-group operation can follow a wait with no barrier of the group between them. */
+static bool lanes_meet_after_wait(const us_cpu_kernel *k)
+{
+    const us_cfg *cfg = us_cfg_of(k->ir, k->item);
+    bool *starts_parted = US_NEW(&k->ir->arena, bool, cfg->blocks.count);
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (unsigned b = 0; b < cfg->blocks.count; b++) {
+            const us_block *block = cfg->blocks.at[b];
+            bool parted = starts_parted[b];
+            US_EACH_IN_BLOCK (block->llvm, in) {
+                us_builtin builtin = us_builtin_of(in);
+                if (parted && (builtin == US_SUB_GROUP_MEET ||
+                               (builtin >= US_SUB_GROUP_BARRIER && builtin <= US_SUB_GROUP_BALLOT)))
+                    return true;
+                parted = builtin == US_WAIT || (parted && waits_at(in) != AT_BARRIER);
+            }
+            for (unsigned i = 0; i < block->successors.count && parted; i++) {
+                changed |= !starts_parted[block->successors.at[i]->index];
+                starts_parted[block->successors.at[i]->index] = true;
+            }
+        }
+    }
+    return false;
+}
+
+/* A yield parts the lanes of a sub-group until the next barrier, and copies the code up to there.
+ * The checks want the scheduler's exact view of who waits. */
 static bool yields_serve(const us_cpu_kernel *k)
 {
     enum { MAX_YIELDS = 4 };
     unsigned count = 0;
-    US_EACH_INSTRUCTION (k->item, in) {
-        us_builtin builtin = us_builtin_of(in);
-        if (builtin == US_SUB_GROUP_MEET ||
-            (builtin >= US_SUB_GROUP_BARRIER && builtin <= US_SUB_GROUP_BALLOT))
-            return false;
-        count += builtin == US_WAIT;
-    }
-    return count && count <= MAX_YIELDS && !k->variant->checks;
+    US_EACH_INSTRUCTION (k->item, in)
+        count += us_builtin_of(in) == US_WAIT;
+    return count && count <= MAX_YIELDS && !k->variant->checks && !lanes_meet_after_wait(k);
 }
 
 static bool needs_independence(us_cpu_kernel *k)

@@ -15,6 +15,7 @@
 
 typedef struct {
     bool has_stops; /* also in inner loops */
+    bool joins;     /* at its header; not if its only stop is its own wait, which is rare */
     bool waits;
     us_stop *at_header;
 } loop_facts;
@@ -66,7 +67,8 @@ static us_stop *add_stop(placer *p, const us_block *block, us_stop like)
     stop->in_wait = block->loop && p->loops[block->loop->index].waits;
     us_map_put(ir, &p->k->stops, us_call_builtin(ir, US_BARRIER, (LLVMValueRef[]){us_i32(ir, 0)}),
                stop);
-    p->last_stop[block->index] = block;
+    if (stop->kind != US_STOP_WAIT) /* its region copies the loop, so that rounds need no join */
+        p->last_stop[block->index] = block;
     return stop;
 }
 
@@ -77,9 +79,7 @@ static us_stop request(const us_cpu_kernel *k, LLVMValueRef call)
     switch (us_builtin_of(call)) {
     case US_BARRIER:
         return (us_stop){.kind = US_STOP_BARRIER, .site = us_constant_operand(call, 0)};
-    case US_WAIT:
-        offer(k, US_TURN_ARGUMENT, operands[0]);
-        return (us_stop){.kind = US_STOP_WAIT, .detail = us_constant_operand(call, 1)};
+    case US_WAIT: offer(k, US_TURN_ARGUMENT, operands[0]); return (us_stop){.kind = US_STOP_WAIT};
     default:
         offer(k, US_TURN_VALUE, operands[0]);
         offer(k, US_TURN_ARGUMENT, operands[1]);
@@ -126,7 +126,7 @@ static bool leaves_loop_with_stops(const placer *p, const us_block *from, const 
 static void place_join(placer *p, const us_block *block)
 {
     bool is_header = block->loop && block->loop->header == block;
-    bool joins = is_header && p->loops[block->loop->index].has_stops;
+    bool joins = is_header && p->loops[block->loop->index].joins;
     const us_block **last = &p->last_stop[block->index];
     *last = block->dominator ? p->last_stop[block->dominator->index] : NULL;
     for (unsigned i = 0, seen = 0; i < block->predecessors.count; i++) {
@@ -148,17 +148,61 @@ static void place_join(placer *p, const us_block *block)
         p->loops[block->loop->index].at_header = stop;
 }
 
+/* WAIT(%again, patience) becomes: if (%again && rounds++ >= patience) { WAIT; rounds = 0; } */
+static void wait_when_due(us_ir *ir, LLVMValueRef wait, LLVMValueRef rounds)
+{
+    LLVMBuilderRef b = ir->builder;
+    us_split_before(ir, wait);
+    LLVMValueRef made = LLVMBuildLoad2(b, ir->i32, rounds, "");
+    LLVMBuildStore(b, LLVMBuildAdd(b, made, us_i32(ir, 1), ""), rounds);
+    LLVMValueRef is_due = LLVMBuildICmp(b, LLVMIntUGE, made, LLVMGetOperand(wait, 1), "");
+    LLVMBasicBlockRef after = us_begin_if(ir, LLVMBuildAnd(b, LLVMGetOperand(wait, 0), is_due, ""));
+    us_call_builtin(ir, US_WAIT, (LLVMValueRef[]){us_const_int(ir->i1, 1), us_i32(ir, 0)});
+    LLVMBuildStore(b, us_i32(ir, 0), rounds);
+    us_end_if(ir, after);
+    LLVMBuildBr(b, LLVMGetInstructionParent(wait));
+    us_replace(wait, NULL);
+}
+
+static void count_rounds(us_cpu_kernel *k)
+{
+    us_ir *ir = k->ir;
+    const us_cfg *cfg = us_cfg_of(ir, k->item);
+    us_values waits = {0}, counters = {0};
+    US_EACH_INSTRUCTION (k->item, in) {
+        if (us_builtin_of(in) != US_WAIT)
+            continue;
+        const us_block *block = us_cfg_block_of(cfg, in);
+        if (!block || !block->loop) { /* it was peeled off its loop */
+            us_replace(in, NULL);
+            continue;
+        }
+        us_build_before(ir, LLVMGetBasicBlockTerminator(block->loop->header->dominator->llvm));
+        LLVMValueRef rounds = us_variable(ir, ir->i32);
+        LLVMBuildStore(ir->builder, us_i32(ir, 0), rounds);
+        US_PUSH(&ir->arena, waits, in);
+        US_PUSH(&ir->arena, counters, rounds);
+    }
+    for (unsigned i = 0; i < waits.count; i++)
+        wait_when_due(ir, waits.at[i], counters.at[i]);
+    if (waits.count)
+        us_ir_passes(ir, "function(mem2reg)");
+}
+
 void us_place_stops(us_cpu_kernel *k)
 {
     us_ir *ir = k->ir;
+    count_rounds(k);
     const us_cfg *cfg = us_cfg_of(ir, k->item);
     placer p = {k, ir, US_NEW(&ir->arena, loop_facts, cfg->loops.count),
                 US_NEW(&ir->arena, const us_block *, cfg->blocks.count), 0};
     for (unsigned b = 0; b < cfg->blocks.count; b++) {
         const us_block *block = cfg->blocks.at[b];
         US_EACH_IN_BLOCK (block->llvm, in) {
-            for (const us_loop *loop = block->loop; loop && is_stop(in); loop = loop->parent)
+            for (const us_loop *loop = block->loop; loop && is_stop(in); loop = loop->parent) {
                 p.loops[loop->index].has_stops = true;
+                p.loops[loop->index].joins |= loop != block->loop || us_builtin_of(in) != US_WAIT;
+            }
             if (block->loop && us_builtin_of(in) == US_WAIT)
                 p.loops[block->loop->index].waits = true;
         }
@@ -176,51 +220,23 @@ void us_place_stops(us_cpu_kernel *k)
     }
 }
 
-/* WAIT(%again, patience) becomes: if (%again && rounds++ >= patience) { BARRIER; rounds = 0; } */
-static void build_yield(us_cpu_kernel *k, LLVMValueRef wait, LLVMValueRef rounds)
+void us_place_yields(us_cpu_kernel *k)
 {
     static const us_stop yield = {.kind = US_STOP_WAIT};
     us_ir *ir = k->ir;
-    LLVMBuilderRef b = ir->builder;
-    us_split_before(ir, wait);
-    LLVMValueRef made = LLVMBuildLoad2(b, ir->i32, rounds, "");
-    LLVMBuildStore(b, LLVMBuildAdd(b, made, us_i32(ir, 1), ""), rounds);
-    LLVMValueRef is_due = LLVMBuildICmp(b, LLVMIntUGE, made, LLVMGetOperand(wait, 1), "");
-    LLVMBasicBlockRef after = us_begin_if(ir, LLVMBuildAnd(b, LLVMGetOperand(wait, 0), is_due, ""));
-    us_map_put(ir, &k->stops, us_call_builtin(ir, US_BARRIER, (LLVMValueRef[]){us_i32(ir, 0)}),
-               (void *)&yield);
-    LLVMBuildStore(b, us_i32(ir, 0), rounds);
-    us_end_if(ir, after);
-    LLVMBuildBr(b, LLVMGetInstructionParent(wait));
-    us_replace(wait, NULL);
-}
-
-void us_place_yields(us_cpu_kernel *k)
-{
-    us_ir *ir = k->ir;
-    const us_cfg *cfg = us_cfg_of(ir, k->item);
-    us_values waits = {0}, counters = {0};
     k->tracked = true;
+    count_rounds(k);
     US_EACH_INSTRUCTION (k->item, in) {
+        us_build_before(ir, in);
         if (us_builtin_of(in) == US_AWAITED) {
-            us_build_before(ir, in);
             keep_awaited(k, in);
         } else if (us_builtin_of(in) == US_WAIT) {
-            const us_block *block = us_cfg_block_of(cfg, in);
-            if (!block || !block->loop) { /* it was peeled off its loop */
-                us_replace(in, NULL);
-                continue;
-            }
-            us_build_before(ir, LLVMGetBasicBlockTerminator(block->loop->header->dominator->llvm));
-            LLVMValueRef rounds = us_variable(ir, ir->i32);
-            LLVMBuildStore(ir->builder, us_i32(ir, 0), rounds);
-            US_PUSH(&ir->arena, waits, in);
-            US_PUSH(&ir->arena, counters, rounds);
+            us_map_put(ir, &k->stops,
+                       us_call_builtin(ir, US_BARRIER, (LLVMValueRef[]){us_i32(ir, 0)}),
+                       (void *)&yield);
+            us_replace(in, NULL);
         }
     }
-    for (unsigned i = 0; i < waits.count; i++)
-        build_yield(k, waits.at[i], counters.at[i]);
-    us_ir_passes(ir, "function(mem2reg)");
 }
 
 LLVMValueRef us_add_turn_plan(const us_cpu_kernel *k)

@@ -41,7 +41,7 @@ kernel void waits_between_barriers(global atomic_uint *counts, global uint *out)
 {
     size_t i = get_global_id(0);
     uint total = 0;
-    for (uint round = 1; round <= 3; round++) {
+    for (uint round = 1; round <= get_num_groups(0); round++) { /* cannot be unrolled */
         uint later = 0;
         if (i % 64 != 63)
             later = await(&counts[i + 1]);
@@ -54,4 +54,19 @@ kernel void waits_between_barriers(global atomic_uint *counts, global uint *out)
         work_group_barrier(CLK_GLOBAL_MEM_FENCE);
     }
     out[i] = total;
+}
+
+/* Sub-group operations that a barrier keeps apart from a wait find all their lanes. */
+kernel void lanes_join_at_barrier(global atomic_uint *counts, global uint *out)
+{
+    global atomic_uint *own = counts + get_group_id(0) * get_local_size(0) + get_sub_group_id();
+    uint count = sub_group_reduce_add(1U);
+    if (get_sub_group_local_id() == 0) {
+        if (get_sub_group_id() + 1 < get_num_sub_groups())
+            count += await(own + 1);
+        announce(own, count);
+    }
+    work_group_barrier(CLK_GLOBAL_MEM_FENCE);
+    out[get_global_id(0)] =
+        sub_group_broadcast(count, 0) + get_local_id(0) - sub_group_scan_exclusive_add(1U);
 }

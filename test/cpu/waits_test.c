@@ -43,8 +43,18 @@ TEST(items_keep_their_values_and_their_order_across_waits)
     run("waits_between_barriers", counts, out);
     for (unsigned i = 0, scan = 0; i < ITEMS; i++) {
         scan = (i % GROUP ? scan : 0) + GROUP - i % GROUP;
-        assert_int_equal(out[i], (1 + 2 + 3) * (scan + 1));
+        assert_int_equal(out[i], (1 + 2 + 3) * (scan + 1)); /* a round for each group */
     }
+    fixture_free(counts);
+    fixture_free(out);
+}
+
+TEST(lanes_join_at_the_barrier_after_a_wait)
+{
+    uint32_t *counts = fixture_shared(0, ITEMS, 0), *out = fixture_shared(0, ITEMS, 0);
+    run("lanes_join_at_barrier", counts, out);
+    for (unsigned i = 0; i < ITEMS; i++)
+        assert_int_equal(out[i], GROUP);
     fixture_free(counts);
     fixture_free(out);
 }
@@ -55,6 +65,7 @@ int main(void)
         cmocka_unit_test(items_wait_for_later_ones),
         cmocka_unit_test(sub_groups_wait_for_later_ones_and_stay_together),
         cmocka_unit_test(items_keep_their_values_and_their_order_across_waits),
+        cmocka_unit_test(lanes_join_at_the_barrier_after_a_wait),
     };
     return cmocka_run_group_tests(tests, fixture_open, fixture_close);
 }
