@@ -21,8 +21,13 @@ is_installed() {
     [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>/dev/null) == installed ]]
 }
 
-# Debian 12 has LLVM 22 in its security suite, which a bare tree does not list. Mirrors keep that
-# beside the main archive.
+# Debian 12 has LLVM 22 in its security suite, which a bare tree does not list.
+lacks_security_suite() {
+    grep -qx VERSION_CODENAME=bookworm /etc/os-release &&
+        [[ -z $(apt-get indextargets 'Codename: bookworm-security') ]]
+}
+
+# Mirrors keep that suite beside the main archive.
 sources_with_security() {
     cat /etc/apt/sources.list 2>/dev/null || true
     # shellcheck disable=SC2016 # apt expands it
@@ -49,7 +54,7 @@ install_packages() {
     step "Installing ${missing[*]}"
     local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq) sources
     "${apt[@]}" update || true # one broken source must not stop the others
-    if ! apt-cache show clang-22 &>/dev/null && grep -qx VERSION_CODENAME=bookworm /etc/os-release; then
+    if lacks_security_suite; then
         sources=$(mktemp)
         sources_with_security >"$sources"
         apt+=(-o Dir::Etc::SourceList="$sources")
