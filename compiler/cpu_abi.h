@@ -84,6 +84,7 @@ void us_host_trap(void *context);
 void us_host_barrier_divergence(void *context, uint32_t site, uint32_t arrived, uint64_t group_x,
                                 uint64_t group_y, uint64_t group_z);
 
-/* Exported by the plug-in `understudy/compiler.so`. Thread-safe. The caller frees *object. */
-ur_result_t us_compile_cpu(us_module *module, uint32_t kernel, const us_cpu_variant *variant,
-                           us_log *log, void **object, size_t *size);
+/* Exported by the plug-in `understudy/compiler.so`. Thread-safe. The caller frees *object.
+ * The us_cpu_variant goes untyped, so that object_cache.h can call each target's compiler alike. */
+ur_result_t us_compile_cpu(us_module *module, uint32_t kernel, const void *cpu_variant, us_log *log,
+                           void **object, size_t *size);

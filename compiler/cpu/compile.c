@@ -266,10 +266,11 @@ static bool is_valid(const us_cpu_variant *variant, us_log *log)
 
 __attribute__((visibility("default"))) ur_result_t us_compile_cpu(us_module *module,
                                                                   uint32_t kernel,
-                                                                  const us_cpu_variant *variant,
+                                                                  const void *cpu_variant,
                                                                   us_log *log, void **object,
                                                                   size_t *size)
 {
+    const us_cpu_variant *variant = cpu_variant;
     job j = {
         .k.variant = variant, .module = module, .kernel = kernel, .object = object, .size = size};
     *object = NULL;

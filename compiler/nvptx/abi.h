@@ -63,8 +63,8 @@ typedef struct {
 
 /* Both are exported by the plug-in `understudy/compiler.so`, and are thread-safe. The caller frees
  * the result. The object is a us_ptx_traits, then the text and its NUL. */
-ur_result_t us_compile_ptx(us_module *module, uint32_t kernel, const us_ptx_variant *variant,
-                           us_log *log, void **object, size_t *size);
+ur_result_t us_compile_ptx(us_module *module, uint32_t kernel, const void *ptx_variant, us_log *log,
+                           void **object, size_t *size);
 
 /* Every kernel as general code with a parameter for each argument, as PTX programs have them: a
  * local argument is an offset, and KERNEL_with_offset takes a global offset. */

@@ -118,10 +118,11 @@ static void compile(us_ir *ir, void *argument)
 
 __attribute__((visibility("default"))) ur_result_t us_compile_ptx(us_module *module,
                                                                   uint32_t kernel,
-                                                                  const us_ptx_variant *variant,
+                                                                  const void *ptx_variant,
                                                                   us_log *log, void **object,
                                                                   size_t *size)
 {
+    const us_ptx_variant *variant = ptx_variant;
     if (kernel == US_PTX_WHOLE_MODULE)
         return us_compile_ptx_module(module, variant->architecture, log, object, size);
     *object = NULL;

@@ -127,7 +127,7 @@ template <class F> std::string captured(F run)
     std::fflush(stdout);
     dup2(saved, 1);
     close(saved);
-    std::rewind(file);
+    CHECK(std::fseek(file, 0, SEEK_SET) == 0);
     std::string text;
     for (int c; (c = std::fgetc(file)) != EOF;)
         text += char(c);
