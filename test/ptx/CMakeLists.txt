@@ -37,7 +37,8 @@ us_add_ptx_cases(clang_O2 SOURCES threads.cu calls.cu BACKENDS cpu TIER optimize
   COMPILER ${clang_cuda} -O2)
 foreach(level O0 O2)
   us_add_ptx_cases(opencl_${level} SOURCES opencl.cl BACKENDS sim TIER quick
-    COMPILER ${US_CLANG} --target=nvptx64-nvidia-nvcl -march=sm_90 -cl-std=CL1.2 -${level} -S)
+    COMPILER ${US_CLANG} --target=nvptx64-nvidia-nvcl -march=sm_90 -cl-std=CL1.2 -${level} -S
+      -Xclang -target-feature -Xclang +ptx80) # without a toolkit, clang would take PTX 4.2
 endforeach()
 
 find_program(US_NVCC nvcc HINTS $ENV{CUDA_HOME} /usr/local/cuda PATH_SUFFIXES bin)
