@@ -1,6 +1,7 @@
 # The target `benchmarks` builds everything here, into this build folder.
 add_executable(ur_overheads ur_overheads.c)
-target_link_libraries(ur_overheads PRIVATE ur_loader)
+# With a RUNPATH, LD_LIBRARY_PATH can put the peer's loader in place of ours.
+target_link_libraries(ur_overheads PRIVATE ur_loader -Wl,--enable-new-dtags)
 us_add_kernels(ur_overheads increment.cl)
 
 add_executable(bandwidth bandwidth.c)
