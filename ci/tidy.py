@@ -37,7 +37,7 @@ def unrecorded_flags(file: Path, build: Path) -> list[str] | None:
     if file.suffix == ".cu" and cuda.exists():
         return [CPP_CHECKS, "--", "-xcuda", "--cuda-host-only", "-nocudalib",
                 f"-isystem{cuda}/cccl",
-                f"--cuda-path={setting(build, 'US_PTXAS').parents[1]}", *common]
+                f"--cuda-path={cuda.parent}", *common]
     if str(file.relative_to(ROOT)) in COMPILED_BY_SCRIPTS:
         return ["--", *common]
     return None
