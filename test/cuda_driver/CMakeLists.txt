@@ -5,6 +5,8 @@ endif()
 file(GLOB probe_sources CONFIGURE_DEPENDS probe/*.c)
 add_executable(cuda_probe ${probe_sources})
 target_compile_definitions(cuda_probe PRIVATE CUDA_ENABLE_DEPRECATED)
+# CUDA 13.2 puts a location's id in a union, and the text of the calls is part of the record.
+target_compile_options(cuda_probe PRIVATE -Wno-missing-braces)
 add_executable(cuda_misuse misuse.c)
 foreach(name probe misuse)
   target_link_libraries(cuda_${name} PRIVATE driver_cuda us_cuda_headers Threads::Threads)

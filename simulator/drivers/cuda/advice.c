@@ -41,7 +41,7 @@ static CUresult check_location(CUmemLocation *location)
     if (location->type == CU_MEM_LOCATION_TYPE_DEVICE)
         US_CU_REQUIRE(us_cu_is_device(location->id), INVALID_DEVICE);
     else if (location->type != CU_MEM_LOCATION_TYPE_HOST_NUMA)
-        *location = (CUmemLocation){CU_MEM_LOCATION_TYPE_HOST, CU_DEVICE_CPU};
+        *location = (CUmemLocation){.type = CU_MEM_LOCATION_TYPE_HOST, .id = CU_DEVICE_CPU};
     return CUDA_SUCCESS;
 }
 

@@ -214,7 +214,8 @@ CUresult us_cu_allocate_in_order(CUstream stream, CUmemoryPool pool, size_t size
         CUgraphNodeParams node = {
             CU_GRAPH_NODE_TYPE_MEM_ALLOC,
             .alloc = {.poolProps = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
-                                    .location = {CU_MEM_LOCATION_TYPE_DEVICE, pool->device}},
+                                    .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE,
+                                                 .id = pool->device}},
                       .bytesize = size}};
         US_TRY(us_cu_describe_and_put(stream, &node));
         *out = node.alloc.dptr;

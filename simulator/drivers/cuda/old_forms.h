@@ -21,6 +21,7 @@
 
 static inline CUmemLocation us_cu_location_of(CUdevice device)
 {
-    return device == CU_DEVICE_CPU ? (CUmemLocation){CU_MEM_LOCATION_TYPE_HOST, 0}
-                                   : (CUmemLocation){CU_MEM_LOCATION_TYPE_DEVICE, device};
+    return device == CU_DEVICE_CPU
+               ? (CUmemLocation){.type = CU_MEM_LOCATION_TYPE_HOST, .id = 0}
+               : (CUmemLocation){.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = device};
 }
