@@ -40,12 +40,6 @@ bool us_has_full_rounds(const us_shapes *s, const us_loop *loop)
            us_shape_of(s, LLVMGetOperand(test, 1)).kind <= US_SHAPE_ADDRESS;
 }
 
-static LLVMValueRef copy_of(const us_map *copies, LLVMValueRef value)
-{
-    LLVMValueRef copy = us_map_get(copies, value);
-    return copy ? copy : value;
-}
-
 static void put_copy_in_front(us_ir *ir, const us_cfg *cfg, const us_loop *loop)
 {
     LLVMBuilderRef b = ir->builder;
@@ -76,10 +70,10 @@ static void put_copy_in_front(us_ir *ir, const us_cfg *cfg, const us_loop *loop)
     for (LLVMValueRef phi = LLVMGetFirstInstruction(loop->header->llvm); us_opcode(phi) == LLVMPHI;
          phi = LLVMGetNextInstruction(phi))
         LLVMSetOperand(phi, LLVMGetIncomingBlock(phi, 0) != entry,
-                       copy_of(&copies, us_loop_next(loop, phi)));
+                       us_copy_of(&copies, us_loop_next(loop, phi)));
     for (LLVMValueRef phi = LLVMGetFirstInstruction(exit); us_opcode(phi) == LLVMPHI;
          phi = LLVMGetNextInstruction(phi)) {
-        LLVMValueRef value = copy_of(&copies, LLVMGetIncomingValue(phi, 0));
+        LLVMValueRef value = us_copy_of(&copies, LLVMGetIncomingValue(phi, 0));
         LLVMAddIncoming(phi, &value, &between, 1);
     }
 }

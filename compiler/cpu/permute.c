@@ -24,6 +24,16 @@ static int starting_at(int lane, int first)
     return first + lane;
 }
 
+LLVMValueRef us_concatenate(us_ir *ir, LLVMValueRef *parts, unsigned count)
+{
+    unsigned width = LLVMGetVectorSize(LLVMTypeOf(parts[0]));
+    for (unsigned span = 1; span < count; span *= 2)
+        for (unsigned i = 0; i < count; i += 2 * span)
+            parts[i] = us_permute(ir, parts[i], i + span < count ? parts[i + span] : NULL,
+                                  2 * span * width, starting_at, 0);
+    return parts[0];
+}
+
 static int in_turns(int lane, int width)
 {
     return lane / 2 + lane % 2 * width;
@@ -50,11 +60,7 @@ static LLVMValueRef pick_words(us_ir *ir, LLVMValueRef words, LLVMValueRef from,
             parts[to] = first ? LLVMBuildSelect(b, here, picked, parts[to], "") : picked;
         }
     }
-    for (unsigned span = 1; span < count; span *= 2)
-        for (unsigned i = 0; i < count; i += 2 * span)
-            parts[i] =
-                us_permute(ir, parts[i], parts[i + span], 2 * span * per_register, starting_at, 0);
-    return parts[0];
+    return us_concatenate(ir, parts, count);
 }
 
 LLVMValueRef us_pick_lanes(const us_widener *w, LLVMValueRef values, LLVMValueRef from)

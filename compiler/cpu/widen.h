@@ -80,6 +80,9 @@ us_map us_find_doubted(const us_shapes *s);
 /* permute.c: the lanes that `from`, an i32 or a vector of them, names modulo the width. */
 LLVMValueRef us_pick_lanes(const us_widener *w, LLVMValueRef values, LLVMValueRef from);
 
+/* The vectors side by side, padded to a power of two of them. Overwrites `parts`. */
+LLVMValueRef us_concatenate(us_ir *ir, LLVMValueRef *parts, unsigned count);
+
 /* widen_guard.c */
 LLVMValueRef us_widen_all(const us_widener *w, LLVMValueRef term);
 void us_widen_requirement(const us_widener *w, const us_site *site);

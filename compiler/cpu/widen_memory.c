@@ -132,12 +132,6 @@ static int interleaved(int lane, int both)
     return lane % (both / PAIR) * (both % PAIR) + lane / (both / PAIR);
 }
 
-static int side_by_side(int lane, int unused)
-{
-    (void)unused;
-    return lane;
-}
-
 static LLVMValueRef interleave(const access *a, const us_record *record, LLVMTypeRef field_type)
 {
     us_ir *ir = a->w->ir;
@@ -149,12 +143,8 @@ static LLVMValueRef interleave(const access *a, const us_record *record, LLVMTyp
                 ? LLVMBuildBitCast(ir->builder, us_wide(a->w, record->values[i], a->site->copy),
                                    field_type, "")
                 : LLVMGetPoison(field_type);
-    for (unsigned span = 1; span < record->field_count; span *= 2)
-        for (unsigned i = 0; i < record->field_count; i += 2 * span)
-            parts[i] =
-                us_permute(ir, parts[i], i + span < record->field_count ? parts[i + span] : NULL,
-                           2 * span * width, side_by_side, 0);
-    return us_permute(ir, parts[0], NULL, record->field_count * width, interleaved,
+    return us_permute(ir, us_concatenate(ir, parts, record->field_count), NULL,
+                      record->field_count * width, interleaved,
                       (int)(record->field_count * PAIR + width));
 }
 

@@ -46,7 +46,7 @@ void us_drop_promises(LLVMValueRef in)
     }
 }
 
-static LLVMValueRef copy_of(const us_map *copies, LLVMValueRef value)
+LLVMValueRef us_copy_of(const us_map *copies, LLVMValueRef value)
 {
     LLVMValueRef copy = us_map_get(copies, value);
     return copy ? copy : value;
@@ -57,12 +57,12 @@ static void connect(const us_map *copies, LLVMValueRef in)
     LLVMValueRef copy = us_map_get(copies, in);
     if (us_opcode(in) != LLVMPHI) {
         for (int i = 0; i < LLVMGetNumOperands(in); i++)
-            LLVMSetOperand(copy, i, copy_of(copies, LLVMGetOperand(in, i)));
+            LLVMSetOperand(copy, i, us_copy_of(copies, LLVMGetOperand(in, i)));
         return;
     }
     for (unsigned i = 0; i < LLVMCountIncoming(in); i++) {
         LLVMBasicBlockRef from = us_map_get(copies, LLVMGetIncomingBlock(in, i));
-        LLVMValueRef value = copy_of(copies, LLVMGetIncomingValue(in, i));
+        LLVMValueRef value = us_copy_of(copies, LLVMGetIncomingValue(in, i));
         if (from)
             LLVMAddIncoming(copy, &value, &from, 1);
     }

@@ -10,6 +10,9 @@ void us_map_parameters(us_ir *ir, us_map *copies, LLVMValueRef from, LLVMValueRe
 LLVMBasicBlockRef us_clone_blocks(us_ir *ir, LLVMBasicBlockRef start, LLVMValueRef function,
                                   us_map *copies);
 
+/* What `copies` maps the value to, or the value itself if it was not copied. */
+LLVMValueRef us_copy_of(const us_map *copies, LLVMValueRef value);
+
 /* Inserts a copy of `in` at the builder's position. It still uses the operands of `in`. */
 LLVMValueRef us_clone_instruction(us_ir *ir, LLVMValueRef in);
 
